@@ -1,0 +1,47 @@
+//! The rules of Sod Tori, with no I/O, clock, randomness or cryptography.
+//!
+//! [`Position::resolve`] plays one [`Action`] under a [`RuleSet`] and lists its [`Cause`]s.
+//! [`Match`] is the reducer that folds a whole match, one event at a time.
+//!
+//! ```
+//! use sodtori_engine::{Action, Dir, Position, RuleSet, Verb};
+//!
+//! let position: Position =
+//!     "R......./......../......../....R.../......../......../....o.../....G... green".parse()?;
+//! let boop = Action { verb: Verb::Boop, from: "e1".parse()?, dir: Dir::Up };
+//! let resolution = position.resolve(RuleSet::RULEBOOK, boop)?;
+//! assert_eq!(resolution.causes.to_string(), "launch 3 → capture e5");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![warn(missing_docs)]
+
+mod action;
+mod cause;
+mod cpu;
+mod ending;
+mod illegal;
+mod legal;
+mod notation;
+#[cfg(feature = "internal-openapi")]
+mod openapi;
+mod position;
+mod reducer;
+mod resolver;
+mod rule_set;
+mod side;
+mod square;
+
+pub use action::{Action, Verb};
+pub use cause::{Cause, Causes, Path, PieceKind};
+pub use cpu::greedy_action;
+pub use ending::{EndReason, Ending, HouseRules};
+pub use illegal::Illegal;
+pub use legal::perft;
+pub use notation::ParseError;
+pub use position::{Piece, Position};
+pub use reducer::{Match, Refusal, Turn};
+pub use resolver::Resolution;
+pub use rule_set::RuleSet;
+pub use side::{Side, Sides};
+pub use square::{Dir, Square};

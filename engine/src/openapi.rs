@@ -1,0 +1,40 @@
+//! Schemas for the types whose JSON form is not their Rust shape.
+
+use utoipa::openapi::{ArrayBuilder, ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
+
+use crate::{Position, RuleSet, Square};
+
+impl PartialSchema for Square {
+    fn schema() -> RefOr<Schema> {
+        let coordinate =
+            ObjectBuilder::new().schema_type(Type::Integer).minimum(Some(0)).maximum(Some(7));
+        ArrayBuilder::new()
+            .description(Some("[x, y], where [0, 7] is a1"))
+            .items(coordinate)
+            .min_items(Some(2))
+            .max_items(Some(2))
+            .into()
+    }
+}
+
+impl PartialSchema for Position {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new()
+            .schema_type(Type::String)
+            .description(Some("Eight rows from the top, then the side to act, or - after play"))
+            .pattern(Some("^([GgRro.]{8}/){7}[GgRro.]{8} (green|red|-)$"))
+            .into()
+    }
+}
+
+impl PartialSchema for RuleSet {
+    fn schema() -> RefOr<Schema> {
+        let ids = RuleSet::ALL.iter().map(|rules| rules.id());
+        ObjectBuilder::new().schema_type(Type::String).enum_values(Some(ids)).into()
+    }
+}
+
+impl ToSchema for Square {}
+impl ToSchema for Position {}
+impl ToSchema for RuleSet {}
