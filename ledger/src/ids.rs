@@ -1,0 +1,96 @@
+use std::fmt;
+use std::num::NonZeroU64;
+use std::str::FromStr;
+
+use rand::{Rng, RngExt};
+
+use crate::store::Key;
+use crate::text::{TextError, excerpt, text_form};
+
+/// The ledger's own id for a player. It is random, so it says nothing about their sign-in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PlayerId(pub NonZeroU64);
+
+impl PlayerId {
+    /// Sorts before or with every other id.
+    pub const MIN: PlayerId = PlayerId(NonZeroU64::MIN);
+
+    pub fn random(rng: &mut impl Rng) -> PlayerId {
+        PlayerId(rng.random())
+    }
+}
+
+impl fmt::Display for PlayerId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "p{:016x}", self.0)
+    }
+}
+
+impl FromStr for PlayerId {
+    type Err = TextError;
+
+    fn from_str(text: &str) -> Result<Self, TextError> {
+        let bytes = text.strip_prefix('p').and_then(|hex| const_hex::decode_to_array(hex).ok());
+        bytes.and_then(|bytes| NonZeroU64::new(u64::from_be_bytes(bytes))).map(PlayerId).ok_or_else(
+            || TextError(format!("{} is not a player id: p and 16 hex digits", excerpt(text))),
+        )
+    }
+}
+
+text_form!(PlayerId, "^p[0-9a-f]{16}$", "The ledger's opaque id for a player");
+
+impl Key for PlayerId {
+    fn write(&self, out: &mut Vec<u8>) {
+        self.0.get().write(out);
+    }
+
+    fn read(bytes: &mut &[u8]) -> Option<Self> {
+        NonZeroU64::new(u64::read(bytes)?).map(PlayerId)
+    }
+}
+
+/// Who plays a side: a player, or the CPU.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Seat(Option<PlayerId>);
+
+impl Seat {
+    pub const CPU: Seat = Seat(None);
+
+    pub fn player(self) -> Option<PlayerId> {
+        self.0
+    }
+
+    /// In canonical bytes, 0 is the CPU.
+    pub(crate) fn number(self) -> u64 {
+        self.0.map_or(0, |player| player.0.get())
+    }
+
+    pub(crate) fn from_number(number: u64) -> Seat {
+        Seat(NonZeroU64::new(number).map(PlayerId))
+    }
+}
+
+impl From<PlayerId> for Seat {
+    fn from(player: PlayerId) -> Seat {
+        Seat(Some(player))
+    }
+}
+
+impl fmt::Display for Seat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(player) => player.fmt(f),
+            None => f.write_str("cpu"),
+        }
+    }
+}
+
+impl FromStr for Seat {
+    type Err = TextError;
+
+    fn from_str(text: &str) -> Result<Self, TextError> {
+        if text == "cpu" { Ok(Seat::CPU) } else { text.parse::<PlayerId>().map(Seat::from) }
+    }
+}
+
+text_form!(Seat, "^(cpu|p[0-9a-f]{16})$", "A player's id, or cpu");

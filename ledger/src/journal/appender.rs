@@ -1,0 +1,52 @@
+use parking_lot::MutexGuard;
+
+use super::{Entry, JOURNAL, Judge, Verdict, length};
+use crate::store::{StoreError, Txn};
+use crate::{ARCHIVE, Ledger, LedgerError, MatchLog, PlayerId};
+
+/// A commit that adds to the journal. The caller's own writes go in `txn`, and land with it.
+pub struct Appender<'a> {
+    pub txn: Txn<'a>,
+    ledger: &'a Ledger,
+    next: u64,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl<'a> Appender<'a> {
+    pub(crate) fn new(ledger: &'a Ledger) -> Result<Appender<'a>, StoreError> {
+        let turn = ledger.appending.lock();
+        Ok(Appender { txn: ledger.db().txn(), ledger, next: length(ledger.db())?, _turn: turn })
+    }
+
+    /// Signs and archives a match that has ended, and gives its place in the journal.
+    pub fn seal(&mut self, log: &mut MatchLog) -> Result<u64, LedgerError> {
+        let summary = log.summary().ok_or(LedgerError::NotEnded(log.code))?;
+        let position = self.push(Entry::Sealed(summary));
+        log.entry = Some(position);
+        let record = self.ledger.pack(log);
+        self.txn.insert(&ARCHIVE, &log.code, &record);
+        Ok(position)
+    }
+
+    pub fn judge(&mut self, sealed: u64, judge: Judge, verdict: Verdict) -> u64 {
+        self.push(Entry::Judged { sealed, judge, verdict })
+    }
+
+    pub fn withdraw(&mut self, player: PlayerId) {
+        self.push(Entry::Withdrew { player });
+    }
+
+    pub fn open_balance(&mut self, player: PlayerId, goop: u64) {
+        self.push(Entry::OpeningBalance { player, goop });
+    }
+
+    pub fn commit(self) -> Result<(), StoreError> {
+        self.txn.commit()
+    }
+
+    fn push(&mut self, entry: Entry) -> u64 {
+        self.txn.insert(&JOURNAL, &self.next, &entry);
+        self.next += 1;
+        self.next - 1
+    }
+}

@@ -1,0 +1,118 @@
+//! An entry's canonical bytes, which are also its stored form.
+
+use sodtori_engine::{EndReason, Ending, Side, Sides};
+
+use super::{Entry, FlagKind, Judge, Reason, Status, Summary, Verdict};
+use crate::canonical::{Tag, optional_tag, put_text, tags};
+use crate::store::{Key, Stored};
+use crate::{PlayerId, PublicKey, Seat, Sig};
+
+/// `J` and the layout's version: the journal's domain tag.
+const DOMAIN: [u8; 2] = [b'J', 1];
+
+tags! {
+    Status: Counted Unranked NoContest Excluded;
+    Judge: Gate Moderator;
+    FlagKind: SelfPlay BotLoop Farmed;
+    Reason: HasUndo AgainstCpu TooShort NoCapture Aborted Voided
+        PairDayLimit PairSeasonLimit PlaySeasonLimit;
+}
+
+impl Stored for Entry {
+    fn to_bytes(&self) -> Vec<u8> {
+        let mut out = DOMAIN.to_vec();
+        match self {
+            Entry::Opened { name, key, at_ms } => {
+                out.push(1);
+                put_text(&mut out, name);
+                (key.0, *at_ms).write(&mut out);
+            }
+            Entry::Sealed(sealed) => {
+                let Summary { summons, captures, ending, players, .. } = *sealed;
+                out.push(2);
+                put_text(&mut out, sealed.code.as_str());
+                put_text(&mut out, sealed.rules.id());
+                out.extend([sealed.mode.tag(), sealed.origin.tag()]);
+                (players.green.number(), players.red.number()).write(&mut out);
+                out.extend([summons.green, summons.red, captures.green, captures.red]);
+                out.extend(sealed.turns.to_be_bytes());
+                out.extend([optional_tag(ending.winner), ending.reason.tag()]);
+                (sealed.started_at_ms, sealed.ended_at_ms, sealed.head.0).write(&mut out);
+            }
+            Entry::Judged { sealed, judge, verdict } => {
+                out.push(3);
+                sealed.write(&mut out);
+                out.extend([judge.tag(), verdict.status.tag(), optional_tag(verdict.reason)]);
+                out.extend([bits(&verdict.sides_at_fault()), bits(&verdict.flags)]);
+            }
+            Entry::Withdrew { player } => ([4], *player).write(&mut out),
+            Entry::OpeningBalance { player, goop } => ([5], *player, *goop).write(&mut out),
+        }
+        out
+    }
+
+    fn from_bytes(bytes: Vec<u8>) -> Option<Entry> {
+        let entry = read_entry(&mut bytes.strip_prefix(&DOMAIN)?)?;
+        // One entry has one spelling, which refuses stray bits and trailing bytes.
+        (entry.to_bytes() == bytes).then_some(entry)
+    }
+}
+
+fn read_entry(from: &mut &[u8]) -> Option<Entry> {
+    Some(match byte(from)? {
+        1 => Entry::Opened {
+            name: text(from)?.to_owned(),
+            key: PublicKey(Key::read(from)?),
+            at_ms: Key::read(from)?,
+        },
+        2 => Entry::Sealed(Summary {
+            code: text(from)?.parse().ok()?,
+            rules: text(from)?.parse().ok()?,
+            mode: tag(from)?,
+            origin: tag(from)?,
+            players: sides(from, |from| u64::read(from).map(Seat::from_number))?,
+            summons: sides(from, byte)?,
+            captures: sides(from, byte)?,
+            turns: u16::from_be_bytes(Key::read(from)?),
+            ending: Ending { winner: Side::from_tag(byte(from)?), reason: tag::<EndReason>(from)? },
+            started_at_ms: Key::read(from)?,
+            ended_at_ms: Key::read(from)?,
+            head: Sig(Key::read(from)?),
+        }),
+        3 => {
+            let (sealed, judge, status) = (Key::read(from)?, tag(from)?, tag(from)?);
+            let reason = Reason::from_tag(byte(from)?);
+            let (blamed, flags) = (from_bits::<Side>(byte(from)?), from_bits(byte(from)?));
+            let at_fault = Sides::from_fn(|side| blamed.contains(&side));
+            Entry::Judged { sealed, judge, verdict: Verdict { status, reason, at_fault, flags } }
+        }
+        4 => Entry::Withdrew { player: PlayerId::read(from)? },
+        5 => Entry::OpeningBalance { player: PlayerId::read(from)?, goop: Key::read(from)? },
+        _ => return None,
+    })
+}
+
+fn bits<T: Tag>(values: &[T]) -> u8 {
+    values.iter().fold(0, |bits, value| bits | 1 << (value.tag() - 1))
+}
+
+fn from_bits<T: Tag>(set: u8) -> Vec<T> {
+    T::ALL.iter().copied().filter(|&value| set & bits(&[value]) != 0).collect()
+}
+
+fn byte(from: &mut &[u8]) -> Option<u8> {
+    from.split_off_first().copied()
+}
+
+fn tag<T: Tag>(from: &mut &[u8]) -> Option<T> {
+    T::from_tag(byte(from)?)
+}
+
+fn text<'a>(from: &mut &'a [u8]) -> Option<&'a str> {
+    let length = usize::from(byte(from)?);
+    str::from_utf8(from.split_off(..length)?).ok()
+}
+
+fn sides<T>(from: &mut &[u8], read: impl Fn(&mut &[u8]) -> Option<T>) -> Option<Sides<T>> {
+    Some(Sides { green: read(from)?, red: read(from)? })
+}

@@ -1,0 +1,56 @@
+use sodtori_engine::{Ending, RuleSet, Side, Sides};
+
+use super::{Judge, Verdict};
+use crate::{Code, Mode, Origin, PlayerId, PublicKey, Seat, Sig};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// Always entry 0.
+    Opened {
+        name: String,
+        key: PublicKey,
+        at_ms: u64,
+    },
+    Sealed(Summary),
+    /// The match that entry `sealed` holds got a status.
+    Judged {
+        sealed: u64,
+        judge: Judge,
+        verdict: Verdict,
+    },
+    /// A player erased their account.
+    Withdrew {
+        player: PlayerId,
+    },
+    /// Goop from before the ledger, for the forever counter only.
+    OpeningBalance {
+        player: PlayerId,
+        goop: u64,
+    },
+}
+
+/// What the journal says of a sealed match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Summary {
+    pub code: Code,
+    pub rules: RuleSet,
+    pub mode: Mode,
+    pub origin: Origin,
+    pub players: Sides<Seat>,
+    pub summons: Sides<u8>,
+    pub captures: Sides<u8>,
+    pub turns: u16,
+    pub ending: Ending,
+    pub started_at_ms: u64,
+    pub ended_at_ms: u64,
+    /// The `sig` of its `END`.
+    pub head: Sig,
+}
+
+impl Summary {
+    /// The seats that people hold. One account may hold both.
+    pub fn humans(&self) -> impl Iterator<Item = (Side, PlayerId)> + use<> {
+        let players = self.players;
+        Side::BOTH.into_iter().filter_map(move |side| Some((side, players[side].player()?)))
+    }
+}

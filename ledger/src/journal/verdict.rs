@@ -1,0 +1,108 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sodtori_engine::{Side, Sides};
+use utoipa::ToSchema;
+
+/// The public outcome of judging a match. Evidence and notes are private, and kept elsewhere.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub status: Status,
+    /// Why a match that accuses nobody does not count.
+    pub reason: Option<Reason>,
+    pub at_fault: Sides<bool>,
+    /// Sorted, each kind once.
+    pub flags: Vec<FlagKind>,
+}
+
+impl Verdict {
+    pub const COUNTED: Verdict = Verdict {
+        status: Status::Counted,
+        reason: None,
+        at_fault: Sides { green: false, red: false },
+        flags: Vec::new(),
+    };
+
+    /// The match does not count, and nobody is accused.
+    pub fn set_aside(reason: Reason) -> Verdict {
+        let status = match reason {
+            Reason::TooShort | Reason::NoCapture | Reason::Aborted | Reason::Voided => {
+                Status::NoContest
+            }
+            _ => Status::Unranked,
+        };
+        Verdict { status, reason: Some(reason), ..Verdict::COUNTED }
+    }
+
+    pub fn excluded(at_fault: Sides<bool>, mut flags: Vec<FlagKind>) -> Verdict {
+        flags.sort();
+        flags.dedup();
+        Verdict { status: Status::Excluded, reason: None, at_fault, flags }
+    }
+
+    pub fn sides_at_fault(&self) -> Vec<Side> {
+        Side::BOTH.into_iter().filter(|&side| self.at_fault[side]).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    Counted,
+    Unranked,
+    NoContest,
+    Excluded,
+}
+
+/// Why a match is `unranked` or a `no_contest`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    HasUndo,
+    AgainstCpu,
+    TooShort,
+    NoCapture,
+    Aborted,
+    Voided,
+    PairDayLimit,
+    PairSeasonLimit,
+    PlaySeasonLimit,
+}
+
+/// The three kinds of dishonest play in rule XII.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum FlagKind {
+    SelfPlay,
+    BotLoop,
+    Farmed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Judge {
+    Gate,
+    Moderator,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Reason::HasUndo => "Tutorial and Practice are not ranked",
+            Reason::AgainstCpu => "matches against the CPU are not ranked",
+            Reason::TooShort => "it had fewer than 10 turns",
+            Reason::NoCapture => "nothing was captured",
+            Reason::Aborted => "the operator aborted it",
+            Reason::Voided => "a moderator voided it",
+            Reason::PairDayLimit => "these two players are past their limit for 24 hours",
+            Reason::PairSeasonLimit => "these two players are past their limit for the season",
+            Reason::PlaySeasonLimit => "a player is past the season's limit of ranked Play matches",
+        })
+    }
+}
+
+impl fmt::Display for FlagKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

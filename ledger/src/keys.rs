@@ -1,0 +1,109 @@
+use std::fmt;
+use std::str::FromStr;
+
+use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
+
+use crate::text::{TextError, excerpt, text_form};
+use crate::{Code, canonical};
+
+/// A link of a match's hash chain.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Sig(pub [u8; 32]);
+
+/// An Ed25519 public key.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct PublicKey(pub [u8; 32]);
+
+/// An Ed25519 signature, in halves because serde stops at arrays of 32.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Signature(pub [[u8; 32]; 2]);
+
+macro_rules! hex_text {
+    ($name:ident, $what:literal, $bytes:ident, $bytes_mut:ident) => {
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&const_hex::encode(self.0.$bytes()))
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = TextError;
+
+            fn from_str(text: &str) -> Result<Self, TextError> {
+                let mut value = $name(Default::default());
+                const_hex::decode_to_slice(text.trim(), value.0.$bytes_mut())
+                    .map_err(|_| TextError(format!("{} is not {}", excerpt(text), $what)))?;
+                Ok(value)
+            }
+        }
+    };
+}
+
+hex_text!(Sig, "a sig: 64 hex digits", as_slice, as_mut_slice);
+hex_text!(PublicKey, "a public key: 64 hex digits", as_slice, as_mut_slice);
+hex_text!(Signature, "a signature: 128 hex digits", as_flattened, as_flattened_mut);
+text_form!(Sig, "^[0-9a-f]{64}$", "A link of the hash chain: BLAKE3, in hex");
+text_form!(PublicKey, "^[0-9a-f]{64}$", "An Ed25519 public key, in hex");
+text_form!(Signature, "^[0-9a-f]{128}$", "An Ed25519 signature, in hex");
+
+impl Signature {
+    fn dalek(self) -> ed25519_dalek::Signature {
+        ed25519_dalek::Signature::from_components(self.0[0], self.0[1])
+    }
+}
+
+/// The ledger's signing key.
+pub struct SecretKey(SigningKey);
+
+impl SecretKey {
+    pub fn from_seed(seed: [u8; 32]) -> SecretKey {
+        SecretKey(SigningKey::from_bytes(&seed))
+    }
+
+    pub fn public(&self) -> PublicKey {
+        PublicKey(self.0.verifying_key().to_bytes())
+    }
+
+    pub fn sign_head(&self, code: Code, seq: u16, sig: Sig) -> Receipt {
+        let signature = self.0.sign(&canonical::head(code, seq, sig));
+        let signature = Signature([*signature.r_bytes(), *signature.s_bytes()]);
+        Receipt { code, seq, sig, key: self.public(), signature }
+    }
+}
+
+/// The ledger's word that a match's chain had this `sig` at this `seq`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, utoipa::ToSchema,
+)]
+pub struct Receipt {
+    pub code: Code,
+    pub seq: u16,
+    pub sig: Sig,
+    pub key: PublicKey,
+    pub signature: Signature,
+}
+
+impl Receipt {
+    /// Strict verification. Whether `key` deserves trust is the caller's question.
+    pub fn verifies(&self) -> bool {
+        VerifyingKey::from_bytes(&self.key.0)
+            .and_then(|key| key.verify_strict(&self.message(), &self.signature.dalek()))
+            .is_ok()
+    }
+
+    /// Faster than one by one, but it accepts some crafted signatures that strict verification
+    /// rejects. Use it only on the ledger's own store.
+    pub fn all_verify(heads: &[Receipt]) -> bool {
+        heads.chunk_by(|a, b| a.key == b.key).all(|run| {
+            let Ok(key) = VerifyingKey::from_bytes(&run[0].key.0) else { return false };
+            let messages: Vec<_> = run.iter().map(Receipt::message).collect();
+            let messages: Vec<_> = messages.iter().map(Vec::as_slice).collect();
+            let signatures: Vec<_> = run.iter().map(|head| head.signature.dalek()).collect();
+            ed25519_dalek::verify_batch(&messages, &signatures, &vec![key; run.len()]).is_ok()
+        })
+    }
+
+    fn message(&self) -> Vec<u8> {
+        canonical::head(self.code, self.seq, self.sig)
+    }
+}

@@ -1,0 +1,76 @@
+//! Matches that are still being played. They are kept apart from the archive, so that their
+//! space comes back.
+
+use crate::store::{StoreError, Table, Txn, View};
+use crate::{ARCHIVE, Code, Ledger, LedgerError, MatchLog, Record};
+
+/// An empty record reserves the code of a match that has not started.
+pub(crate) const LIVE: Table<Code, Record> = Table::new(0x81, "live matches");
+
+/// A match, with the record that it was read from. Writing it back fails with a conflict if
+/// anyone else has written meanwhile: this is the compare of compare-and-append.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub log: MatchLog,
+    read: Option<Record>,
+}
+
+impl Held {
+    /// A match that starts under a code that was only just claimed.
+    pub fn claimed(log: MatchLog) -> Held {
+        Held { log, read: None }
+    }
+
+    /// A match that starts under a reserved code.
+    pub fn reserved(log: MatchLog) -> Held {
+        Held { log, read: Some(Record(Vec::new())) }
+    }
+
+    /// Makes `txn` commit only if the match is still as it was read, and not sealed.
+    pub fn expect_unchanged(&self, txn: &mut Txn<'_>) {
+        txn.expect(&LIVE, &self.log.code, self.read.as_ref());
+        txn.expect(&ARCHIVE, &self.log.code, None);
+    }
+}
+
+impl Ledger {
+    /// Keeps a claimed code for a match that will start later.
+    pub fn reserve(&self, txn: &mut Txn<'_>, code: Code) {
+        txn.put(&LIVE, &code, &Record(Vec::new()));
+    }
+
+    /// The stored record of a match. The archive wins over live events that await clean-up.
+    pub fn record(&self, code: Code) -> Result<Option<Record>, StoreError> {
+        // In this order, a match that is sealed and cleaned up between the reads is still found.
+        let live = self.db().get(&LIVE, &code)?.filter(|record| !record.0.is_empty());
+        Ok(self.db().get(&ARCHIVE, &code)?.or(live))
+    }
+
+    /// Reads a match in order to append to it.
+    pub fn hold(&self, code: Code) -> Result<Option<Held>, LedgerError> {
+        let Some(record) = self.record(code)? else { return Ok(None) };
+        Ok(Some(Held { log: record.unpack(self, code)?, read: Some(record) }))
+    }
+
+    /// Signs the head and writes the match back as live.
+    pub fn keep_live(&self, txn: &mut Txn<'_>, held: &mut Held) {
+        held.expect_unchanged(txn);
+        let record = self.pack(&mut held.log);
+        txn.put(&LIVE, &held.log.code, &record);
+        held.read = Some(record);
+    }
+
+    /// Drops a reservation, a match with undo, or the live copy of a sealed match.
+    /// A match that gave receipts and is not sealed stays.
+    pub fn clear_live(&self, txn: &mut Txn<'_>, code: Code) -> Result<(), LedgerError> {
+        let Some(record) = txn.guard(&LIVE, &code)? else { return Ok(()) };
+        let spent = record.0.is_empty()
+            || txn.get(&ARCHIVE, &code)?.is_some()
+            || record.unpack(self, code)?.start.mode.has_undo();
+        if !spent {
+            return Err(LedgerError::NotEnded(code));
+        }
+        txn.delete(&LIVE, &code);
+        Ok(())
+    }
+}

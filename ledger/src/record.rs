@@ -1,0 +1,136 @@
+//! A match as one stored value: the truth, a checksum over it, and then the snapshots.
+
+use serde::{Deserialize, Serialize};
+use sodtori_engine::{Action, Dir, Ending, Square, Verb};
+use sodtori_snapshots::Timeline;
+
+use crate::canonical::Tag;
+use crate::store::{decode_prefix, encode};
+use crate::{Code, Ledger, LedgerError, MatchLog, Receipt, Sig, Signature, Start, Step};
+
+/// A stored match that has not been read yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record(pub Vec<u8>);
+
+/// Times are gaps since the event before, which pack smaller.
+#[derive(Serialize, Deserialize)]
+struct Truth {
+    code: Code,
+    start: Start,
+    actions: Vec<([u8; 2], u64)>,
+    end: Option<(Ending, u64)>,
+    head: Sig,
+    /// An index into the ledger's history of keys.
+    key: u32,
+    signature: Signature,
+    entry: Option<u64>,
+}
+
+fn checksum(truth: &[u8]) -> [u8; 8] {
+    let mut sum = [0; 8];
+    blake3::Hasher::new().update(b"sodtori/record/1").update(truth).finalize_xof().fill(&mut sum);
+    sum
+}
+
+impl Record {
+    pub(crate) fn pack(log: &MatchLog, signed: &Receipt, key: u32) -> Record {
+        let MatchLog { code, start, entry, .. } = *log;
+        let (head, signature) = (signed.sig, signed.signature);
+        let actions = Vec::with_capacity(log.steps().len());
+        let mut truth = Truth { code, start, actions, end: None, head, key, signature, entry };
+        let mut last_ms = start.at_ms;
+        let mut gap = |at_ms: u64| at_ms - std::mem::replace(&mut last_ms, at_ms);
+        for step in log.steps() {
+            match *step {
+                Step::Act { action: Action { verb, from, dir }, at_ms } => {
+                    truth.actions.push(([verb.tag() << 4 | dir.tag(), from.index()], gap(at_ms)));
+                }
+                Step::End { ending, at_ms } => truth.end = Some((ending, gap(at_ms))),
+            }
+        }
+        let mut bytes = encode(&truth);
+        bytes.extend(checksum(&bytes));
+        bytes.extend(log.timeline.snapshot_bytes());
+        Record(bytes)
+    }
+
+    /// Reads the match, with its head folded from the last snapshot.
+    pub(crate) fn unpack(&self, ledger: &Ledger, code: Code) -> Result<MatchLog, LedgerError> {
+        let mut log = self.unfolded(ledger, code)?;
+        log.head = log.frame(u16::MAX)?;
+        if log.signed.is_some_and(|signed| signed.sig == log.head.sig) {
+            return Ok(log);
+        }
+        // The snapshots may be wrong behind their checksums, so only event 0 settles it.
+        self.refold(ledger, code).map(|(log, _)| log)
+    }
+
+    /// Reads the match from event 0, trusting no snapshot. Also gives the `seq` of each snapshot
+    /// that was lost or wrong.
+    pub fn refold(
+        &self,
+        ledger: &Ledger,
+        code: Code,
+    ) -> Result<(MatchLog, Vec<usize>), LedgerError> {
+        let mut log = self.unfolded(ledger, code)?;
+        let (head, wrong) = log.timeline.refold().map_err(|why| log.damaged(why))?;
+        log.head = head;
+        match log.signed {
+            Some(signed) if signed.sig != head.sig => Err(log.damaged(format!(
+                "its events lead to the head {}, but {} is stored",
+                head.sig, signed.sig
+            ))),
+            _ => Ok((log, wrong)),
+        }
+    }
+
+    fn unfolded(&self, ledger: &Ledger, code: Code) -> Result<MatchLog, LedgerError> {
+        let every = ledger.snapshot_every;
+        let damaged = |why: &str| LedgerError::Damaged { code, why: why.to_owned() };
+        let (truth, length) =
+            decode_prefix::<Truth>(&self.0).ok_or_else(|| damaged("it cannot be read"))?;
+        let (truth_bytes, rest) = self.0.split_at(length);
+        let snapshots = rest
+            .strip_prefix(&checksum(truth_bytes))
+            .ok_or_else(|| damaged("its checksum fails"))?;
+        if truth.code != code {
+            return Err(damaged(&format!("it holds match {}", truth.code)));
+        }
+        let steps = truth.steps().ok_or_else(|| damaged("it holds an unknown action"))?;
+        let key = ledger.keys().get(truth.key as usize);
+        let key = key.ok_or_else(|| damaged("it names a key that this ledger never had"))?.key;
+        let Truth { code, head: sig, signature, .. } = truth;
+        let mut log = MatchLog::new(ledger.name(), code, truth.start, every);
+        log.signed = Some(Receipt { code, seq: steps.len() as u16, sig, key, signature });
+        log.timeline = Timeline::restore(log.head, steps, snapshots, every);
+        log.entry = truth.entry;
+        Ok(log)
+    }
+}
+
+impl Truth {
+    fn steps(&self) -> Option<Vec<Step>> {
+        let mut at_ms = self.start.at_ms;
+        let mut steps = Vec::with_capacity(self.actions.len() + 2);
+        for &([tags, from], gap_ms) in &self.actions {
+            at_ms = at_ms.checked_add(gap_ms)?;
+            let (verb, dir) = (Verb::from_tag(tags >> 4)?, Dir::from_tag(tags & 15)?);
+            let action = Action { verb, from: Square::from_index(from)?, dir };
+            steps.push(Step::Act { action, at_ms });
+        }
+        if let Some((ending, gap_ms)) = self.end {
+            steps.push(Step::End { ending, at_ms: at_ms.checked_add(gap_ms)? });
+        }
+        Some(steps)
+    }
+}
+
+impl crate::store::Stored for Record {
+    fn to_bytes(&self) -> Vec<u8> {
+        self.0.clone()
+    }
+
+    fn from_bytes(bytes: Vec<u8>) -> Option<Record> {
+        Some(Record(bytes))
+    }
+}

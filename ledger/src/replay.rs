@@ -1,0 +1,26 @@
+use serde::{Deserialize, Serialize};
+use sodtori_engine::Sides;
+use utoipa::ToSchema;
+
+use crate::{Code, Event, PublicKey, Signature};
+
+pub const REPLAY_FORMAT: u32 = 1;
+
+/// A whole match, or a live one so far. Anyone with the ledger's public key can check it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Replay {
+    pub format: u32,
+    pub code: Code,
+    /// A convenience, which is not signed.
+    pub names: Sides<String>,
+    pub events: Vec<Event>,
+    pub seal: Seal,
+}
+
+/// The signature on the last event, which covers all before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Seal {
+    pub key: PublicKey,
+    pub seq: u16,
+    pub signature: Signature,
+}

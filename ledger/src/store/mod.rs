@@ -1,0 +1,141 @@
+//! A small store over bytes, and the typed tables that features declare on it.
+
+mod group_commit;
+mod key;
+mod memory;
+mod shelf;
+mod sled_store;
+mod table;
+mod txn;
+
+use std::collections::BTreeMap;
+
+pub use group_commit::GroupCommit;
+pub use key::Key;
+pub use memory::{Fault, MemoryStore};
+pub use sled_store::SledStore;
+pub use table::{Span, Stored, Table};
+pub(crate) use table::{decode_prefix, encode};
+pub use txn::{Db, Txn, View, retry};
+
+pub type Bytes = Vec<u8>;
+
+/// Keys with their new values. `None` deletes.
+pub type Writes = BTreeMap<Bytes, Option<Bytes>>;
+
+/// Keys from this first byte up are short-lived. A store may keep them apart from the rest, so one
+/// batch cannot write both kinds. Its preconditions may read both.
+pub const FIRST_LIVE_TABLE: u8 = 0x80;
+
+pub trait Store: Send + Sync {
+    /// Reads only what is durable.
+    fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError>;
+
+    /// At most `limit` rows of one table, in the range's order.
+    fn scan(&self, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>, StoreError>;
+
+    /// Commits each batch in order, whole or not at all, with one result for each.
+    /// `Ok` means that the batch would survive a power cut.
+    fn commit(&self, batches: Vec<Batch>) -> Vec<Result<(), StoreError>>;
+
+    /// `Err` once the store takes no more writes.
+    fn health(&self) -> Result<(), StoreError>;
+}
+
+/// From `start` up to, but not including, `end`.
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub start: Bytes,
+    pub end: Bytes,
+    pub reversed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// What these keys must hold for the batch to commit. `None` is absent.
+    pub expects: Vec<(Bytes, Option<Bytes>)>,
+    pub writes: Writes,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    #[error("another write got there first")]
+    Conflict,
+    #[error("the write queue is full")]
+    Busy,
+    #[error("the store failed: {0}")]
+    Failed(String),
+    #[error("the table \"{table}\" is damaged at {key}")]
+    Damaged { table: &'static str, key: String },
+}
+
+fn is_live(key: &[u8]) -> bool {
+    key.first().is_some_and(|&table| table >= FIRST_LIVE_TABLE)
+}
+
+impl Batch {
+    /// Whether the batch may commit, given a way to read the current values.
+    fn check(
+        &self,
+        current: impl Fn(&[u8]) -> Result<Option<Bytes>, StoreError>,
+    ) -> Result<(), StoreError> {
+        if let (Some(first), Some(last)) =
+            (self.writes.keys().next(), self.writes.keys().next_back())
+            && is_live(first) != is_live(last)
+        {
+            return Err(StoreError::Failed("a batch wrote both live and lasting tables".into()));
+        }
+        for (key, expected) in &self.expects {
+            if current(key)? != *expected {
+                return Err(StoreError::Conflict);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Range {
+    fn over<'a, V>(
+        &self,
+        map: &'a BTreeMap<Bytes, V>,
+    ) -> Box<dyn Iterator<Item = (&'a Bytes, &'a V)> + 'a> {
+        let rows = map.range(self.start.clone()..self.end.clone().max(self.start.clone()));
+        if self.reversed { Box::new(rows.rev()) } else { Box::new(rows) }
+    }
+
+    /// A scan of `base` as it would be with `overlay` written on top.
+    fn scan_with(
+        &self,
+        overlay: &Writes,
+        limit: usize,
+        base: impl FnOnce(usize) -> Result<Vec<(Bytes, Bytes)>, StoreError>,
+    ) -> Result<Vec<(Bytes, Bytes)>, StoreError> {
+        // Only the overlay's first `limit` rows, and the deletions among them, can matter.
+        let mut kept = 0;
+        let changes: Vec<_> = self
+            .over(overlay)
+            .take_while(|(_, value)| {
+                let wanted = kept < limit;
+                kept += usize::from(value.is_some());
+                wanted
+            })
+            .collect();
+        if changes.is_empty() {
+            return base(limit);
+        }
+        let deleted = changes.iter().filter(|(_, value)| value.is_none()).count();
+        let mut rows = BTreeMap::from_iter(base(limit.saturating_add(deleted))?);
+        for (key, value) in changes {
+            match value {
+                Some(value) => rows.insert(key.clone(), value.clone()),
+                None => rows.remove(key),
+            };
+        }
+        let rows = rows.into_iter();
+        Ok(if self.reversed {
+            rows.rev().take(limit).collect()
+        } else {
+            rows.take(limit).collect()
+        })
+    }
+}

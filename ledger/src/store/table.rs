@@ -1,0 +1,140 @@
+use std::fmt::Debug;
+use std::marker::PhantomData;
+
+use bincode::config::{Config, standard};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Bytes, Key, Range, StoreError};
+
+/// A table's value. Anything that serde can write is stored as bincode.
+pub trait Stored: Sized {
+    fn to_bytes(&self) -> Bytes;
+    fn from_bytes(bytes: Bytes) -> Option<Self>;
+}
+
+/// The limit keeps a damaged length from asking for gigabytes.
+fn config() -> impl Config {
+    standard().with_limit::<{ 64 << 20 }>()
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Bytes {
+    bincode::serde::encode_to_vec(value, config()).expect("stored types have a bincode form")
+}
+
+/// A value from the front of `bytes`, and its length.
+pub(crate) fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Option<(T, usize)> {
+    bincode::serde::decode_from_slice(bytes, config()).ok()
+}
+
+impl<T: Serialize + DeserializeOwned> Stored for T {
+    fn to_bytes(&self) -> Bytes {
+        encode(self)
+    }
+
+    fn from_bytes(bytes: Bytes) -> Option<T> {
+        decode_prefix(&bytes).filter(|(_, length)| *length == bytes.len()).map(|(value, _)| value)
+    }
+}
+
+/// The keys that start with one byte. `docs/formats.md` lists which crate owns which bytes.
+pub struct Table<K, V> {
+    id: u8,
+    name: &'static str,
+    row: PhantomData<fn() -> (K, V)>,
+}
+
+impl<K: Key + Debug, V: Stored> Table<K, V> {
+    pub const fn new(id: u8, name: &'static str) -> Self {
+        assert!(id != 0xff, "the sled store keeps the pieces of long values there");
+        Table { id, name, row: PhantomData }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn all(&self) -> Span<K, V> {
+        self.under(&())
+    }
+
+    /// The rows whose key starts with `prefix`.
+    pub fn under(&self, prefix: &impl Key) -> Span<K, V> {
+        let start = self.bytes_of(prefix);
+        let range = Range { end: past(start.clone()), start, reversed: false };
+        Span { table: Table::new(self.id, self.name), range }
+    }
+
+    pub fn damaged(&self, key: &K) -> StoreError {
+        StoreError::Damaged { table: self.name, key: format!("{key:?}") }
+    }
+
+    /// The stored form of a key, or of its first parts.
+    pub fn bytes_of(&self, key: &impl Key) -> Bytes {
+        let mut bytes = Vec::with_capacity(32);
+        bytes.push(self.id);
+        key.write(&mut bytes);
+        bytes
+    }
+
+    pub fn key_of(&self, bytes: &[u8]) -> Result<K, StoreError> {
+        let key =
+            bytes.get(1..).and_then(|mut rest| K::read(&mut rest).filter(|_| rest.is_empty()));
+        key.ok_or_else(|| StoreError::Damaged { table: self.name, key: const_hex::encode(bytes) })
+    }
+
+    pub(super) fn value_of(&self, key: &K, bytes: Bytes) -> Result<V, StoreError> {
+        V::from_bytes(bytes).ok_or_else(|| self.damaged(key))
+    }
+}
+
+/// The least key after all that start with `prefix`.
+fn past(mut prefix: Bytes) -> Bytes {
+    while prefix.pop_if(|last| *last == 0xff).is_some() {}
+    if let Some(last) = prefix.last_mut() {
+        *last += 1;
+    }
+    prefix
+}
+
+/// Some rows of a table. A bound is a whole key or its first parts, and can only narrow the span.
+pub struct Span<K, V> {
+    pub(super) table: Table<K, V>,
+    pub range: Range,
+}
+
+impl<K: Key + Debug, V: Stored> Span<K, V> {
+    pub fn from(mut self, bound: &impl Key) -> Self {
+        self.range.start = self.range.start.max(self.table.bytes_of(bound));
+        self
+    }
+
+    pub fn before(mut self, bound: &impl Key) -> Self {
+        self.range.end = self.range.end.min(self.table.bytes_of(bound));
+        self
+    }
+
+    pub fn reversed(mut self) -> Self {
+        self.range.reversed = true;
+        self
+    }
+
+    /// What follows `cursor` in the span's order. Call it after `reversed`.
+    pub fn resume(mut self, cursor: Option<&K>) -> Self {
+        if let Some(cursor) = cursor {
+            self.range.skip_past(self.table.bytes_of(cursor));
+        }
+        self
+    }
+}
+
+impl Range {
+    pub fn skip_past(&mut self, mut key: Bytes) {
+        if self.reversed {
+            self.end = key.min(self.end.clone());
+        } else {
+            key.push(0);
+            self.start = key.max(self.start.clone());
+        }
+    }
+}
