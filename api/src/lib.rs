@@ -1,1 +1,13 @@
+//! The ledger as a service: [`service`] holds the synchronous operations, [`http`] the routes over
+//! them, and [`wire`] the JSON that the routes and the command line share.
+//!
+//! This crate is internal to `sodtori`, and its interface may change in any release.
 
+pub mod http;
+mod problem;
+pub mod service;
+mod settings;
+pub mod wire;
+
+pub use problem::{Problem, ProblemCode};
+pub use settings::Settings;

@@ -46,6 +46,12 @@ impl Ledger {
         Ok(self.db().get(&ARCHIVE, &code)?.or(live))
     }
 
+    /// Up to `limit` codes that are live or reserved, in order, from just after `after`.
+    pub fn live_codes(&self, after: Option<Code>, limit: usize) -> Result<Vec<Code>, StoreError> {
+        let rows = self.db().page(LIVE.all().resume(after.as_ref()), limit)?;
+        Ok(rows.into_iter().map(|(code, _)| code).collect())
+    }
+
     /// Reads a match in order to append to it.
     pub fn hold(&self, code: Code) -> Result<Option<Held>, LedgerError> {
         let Some(record) = self.record(code)? else { return Ok(None) };

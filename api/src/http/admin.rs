@@ -1,0 +1,108 @@
+//! What the commands need.
+
+use actix_web::web::{Data, Json, Path, Payload, Query};
+use actix_web::{HttpRequest, get, post};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::extract::{Moderator, Operator, body};
+use super::{Answer, call};
+use crate::service::{Audience, Service, read_code};
+use crate::wire::{
+    Audit, ImportBatch, ImportResults, MAX_IMPORT_BATCH_BYTES, MatchFilter, MatchRow, Page, Paging,
+    Player, Rebuilt, Sweep,
+};
+
+pub(super) fn routes(config: &mut ServiceConfig) {
+    config.service(import).service(list_matches).service(find_player).service(audit_match);
+    config.service(audit_ledger).service(rebuild);
+}
+
+/// Imports a batch of matches.
+#[utoipa::path(tag = "admin", security(("admin" = [])), request_body = ImportBatch, responses((status = 200, body = ImportResults)))]
+#[post("/v1/admin/imports")]
+async fn import(
+    service: Data<Service>,
+    _: Operator,
+    request: HttpRequest,
+    payload: Payload,
+) -> Answer<ImportResults> {
+    let batch: ImportBatch = body(&request, payload, MAX_IMPORT_BATCH_BYTES).await?;
+    Ok(Json(ImportResults {
+        results: call(&service, move |service| service.import(&batch)).await?,
+    }))
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Whose {
+    /// A player's id, uid or name.
+    player: Option<String>,
+}
+
+/// Sealed matches, newest first.
+#[utoipa::path(tag = "admin", security(("admin" = [])), params(Whose, MatchFilter, Paging), responses((status = 200, body = Page<MatchRow>)))]
+#[get("/v1/admin/matches")]
+async fn list_matches(
+    service: Data<Service>,
+    _: Moderator,
+    whose: Query<Whose>,
+    filter: Query<MatchFilter>,
+    paging: Query<Paging>,
+) -> Answer<Page<MatchRow>> {
+    let rows = call(&service, move |service| {
+        let player = whose.player.as_deref().map(|who| service.find_player(who)).transpose()?;
+        service.matches(player, &filter, &paging, Audience::Staff)
+    });
+    rows.await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+struct Who {
+    /// A player's id, uid or name.
+    player: String,
+}
+
+/// Finds one player.
+#[utoipa::path(tag = "admin", security(("admin" = [])), params(Who), responses((status = 200, body = Player)))]
+#[get("/v1/admin/players")]
+async fn find_player(service: Data<Service>, _: Moderator, who: Query<Who>) -> Answer<Player> {
+    call(&service, move |service| service.player(service.find_player(&who.player)?)).await.map(Json)
+}
+
+/// The audit of a stored match, with what only staff may see.
+#[utoipa::path(tag = "admin", security(("admin" = [])), responses((status = 200, body = Audit)))]
+#[get("/v1/admin/matches/{code}/audit")]
+async fn audit_match(service: Data<Service>, _: Moderator, code: Path<String>) -> Answer<Audit> {
+    call(&service, move |service| service.audit(read_code(&code)?, Audience::Staff)).await.map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+struct SweepOptions {
+    /// The last page's `next`.
+    cursor: Option<String>,
+    /// Verify each signature on its own, not in batches.
+    strict: Option<bool>,
+}
+
+/// One page of the audit of the whole ledger.
+#[utoipa::path(tag = "admin", security(("admin" = [])), params(SweepOptions), responses((status = 200, body = Sweep)))]
+#[get("/v1/admin/audit")]
+async fn audit_ledger(
+    service: Data<Service>,
+    _: Operator,
+    options: Query<SweepOptions>,
+) -> Answer<Sweep> {
+    call(&service, move |service| {
+        service.sweep(options.cursor.as_deref(), options.strict == Some(true))
+    })
+    .await
+    .map(Json)
+}
+
+/// Refolds the snapshots and the standings.
+#[utoipa::path(tag = "admin", security(("admin" = [])), responses((status = 200, body = Rebuilt)))]
+#[post("/v1/admin/rebuild")]
+async fn rebuild(service: Data<Service>, _: Operator) -> Answer<Rebuilt> {
+    call(&service, Service::rebuild).await.map(Json)
+}

@@ -1,0 +1,39 @@
+//! The routes. A handler extracts its input, makes one call to the service, and responds.
+
+mod admin;
+mod extract;
+mod health;
+mod observe;
+mod openapi;
+mod replays;
+mod respond;
+mod server;
+mod standings;
+
+use actix_web::web::{self, Data, Json};
+pub use server::{Purpose, Server};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use crate::service::Service;
+use crate::{Problem, ProblemCode};
+
+type Answer<T> = Result<Json<T>, Problem>;
+
+fn routes(config: &mut ServiceConfig) {
+    replays::routes(config);
+    standings::routes(config);
+    admin::routes(config);
+    health::routes(config);
+}
+
+/// Runs `work` on a thread that may block.
+async fn call<T: Send + 'static>(
+    service: &Data<Service>,
+    work: impl FnOnce(&Service) -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    let (service, span) = (service.clone(), tracing::Span::current());
+    let done = web::block(move || span.in_scope(|| work(&service))).await;
+    done.map_err(|_| {
+        ProblemCode::Internal.because("the request failed inside the server: tell its operator")
+    })?
+}

@@ -1,0 +1,94 @@
+use actix_web::http::header::{self, ETag, EntityTag, IfNoneMatch};
+use actix_web::web::{Data, Json, Path, Payload, Query};
+use actix_web::{HttpMessage, HttpRequest, HttpResponse, get, post};
+use serde::Deserialize;
+use serde_json::Value;
+use sodtori_ledger::Replay;
+use utoipa::IntoParams;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::extract::body;
+use super::{Answer, call};
+use crate::Problem;
+use crate::service::{Audience, Service, read_code};
+use crate::wire::{Audit, Frame, Keys, MAX_MATCH_BYTES, Rules};
+
+pub(super) fn routes(config: &mut ServiceConfig) {
+    config.service(replay).service(frame).service(audit).service(audit_document);
+    config.service(keys).service(rules);
+}
+
+/// A match's replay document.
+#[utoipa::path(tag = "replays", responses((status = 200, body = Replay), (status = 304, description = "The ETag still holds")))]
+#[get("/v1/replays/{code}")]
+async fn replay(
+    service: Data<Service>,
+    code: Path<String>,
+    request: HttpRequest,
+) -> Result<HttpResponse, Problem> {
+    let replay = call(&service, move |service| service.replay(read_code(&code)?)).await?;
+    // Weak, as it is the same for every compression. Names can change, so caches must ask again.
+    let state = format!("{}{:?}", replay.seal.signature, replay.names);
+    let tag = EntityTag::new_weak(blake3::hash(state.as_bytes()).to_hex()[..24].to_owned());
+    let held = request.get_header::<IfNoneMatch>().is_some_and(|held| match held {
+        IfNoneMatch::Any => true,
+        IfNoneMatch::Items(held) => held.iter().any(|held| held.weak_eq(&tag)),
+    });
+    let mut response = if held { HttpResponse::NotModified() } else { HttpResponse::Ok() };
+    response.insert_header(ETag(tag)).insert_header((header::CACHE_CONTROL, "no-cache"));
+    Ok(if held { response.finish() } else { response.json(replay) })
+}
+
+/// The board after one event.
+#[utoipa::path(tag = "replays", responses((status = 200, body = Frame)))]
+#[get("/v1/replays/{code}/frames/{seq}")]
+async fn frame(service: Data<Service>, path: Path<(String, u64)>) -> Answer<Frame> {
+    call(&service, move |service| service.frame(read_code(&path.0)?, path.1)).await.map(Json)
+}
+
+/// The audit of a stored match.
+#[utoipa::path(tag = "replays", responses((status = 200, body = Audit)))]
+#[get("/v1/replays/{code}/audit")]
+async fn audit(service: Data<Service>, code: Path<String>) -> Answer<Audit> {
+    call(&service, move |service| service.audit(read_code(&code)?, Audience::Public))
+        .await
+        .map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase")]
+struct AuditOptions {
+    /// Do not count a missing `END` as a fault.
+    allow_live: Option<bool>,
+}
+
+/// The audit of a replay document, against this ledger's keys.
+#[utoipa::path(tag = "replays", params(AuditOptions), request_body(content = Object, description = "A replay document, sound or not"), responses((status = 200, body = Audit)))]
+#[post("/v1/audits")]
+async fn audit_document(
+    service: Data<Service>,
+    options: Query<AuditOptions>,
+    request: HttpRequest,
+    payload: Payload,
+) -> Answer<Audit> {
+    let document: Value = body(&request, payload, MAX_MATCH_BYTES).await?;
+    call(&service, move |service| {
+        service.audit_document(&document, options.allow_live == Some(true))
+    })
+    .await
+    .map(Json)
+}
+
+/// The ledger's public keys.
+#[utoipa::path(tag = "replays", responses((status = 200, body = Keys)))]
+#[get("/v1/keys")]
+async fn keys(service: Data<Service>) -> Json<Keys> {
+    Json(service.keys())
+}
+
+/// The rule sets.
+#[utoipa::path(tag = "replays", responses((status = 200, body = Rules)))]
+#[get("/v1/rules")]
+async fn rules(service: Data<Service>) -> Json<Rules> {
+    Json(service.rules())
+}

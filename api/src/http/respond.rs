@@ -1,0 +1,45 @@
+use actix_web::http::{StatusCode, header};
+use actix_web::{HttpResponse, ResponseError};
+
+use crate::Problem;
+use crate::wire::ProblemBody;
+
+pub(super) const PROBLEM_JSON: &str = "application/problem+json";
+
+impl ResponseError for Problem {
+    fn status_code(&self) -> StatusCode {
+        use crate::ProblemCode::*;
+        match self.code {
+            BadRequest => StatusCode::BAD_REQUEST,
+            Unauthorized => StatusCode::UNAUTHORIZED,
+            Forbidden => StatusCode::FORBIDDEN,
+            NoSuchRoute | NoSuchMatch | NoSuchEvent | NoSuchPlayer | NoSuchSeason | NoSuchBoard => {
+                StatusCode::NOT_FOUND
+            }
+            MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+            AmbiguousPlayer | MatchOver | NoUndo => StatusCode::CONFLICT,
+            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            IllegalAction => StatusCode::UNPROCESSABLE_ENTITY,
+            Contended | Busy | StoreFailed => StatusCode::SERVICE_UNAVAILABLE,
+            Damaged | Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        }
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let status = self.status_code();
+        let mut response = HttpResponse::build(status);
+        if let Some(seconds) = self.retry_after_s {
+            response.insert_header((header::RETRY_AFTER, seconds));
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
+        }
+        response.content_type(PROBLEM_JSON).json(ProblemBody {
+            title: status.canonical_reason().unwrap_or_default().to_owned(),
+            status: status.as_u16(),
+            code: self.code.to_string(),
+            detail: self.detail.clone(),
+            rule: self.rule.map(str::to_owned),
+        })
+    }
+}

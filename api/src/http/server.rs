@@ -1,0 +1,112 @@
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+
+use actix_web::dev::ServerHandle;
+use actix_web::middleware::{Compress, from_fn};
+use actix_web::web::{self, Data};
+use actix_web::{App, HttpServer, rt};
+use utoipa_actix_web::AppExt;
+
+use super::extract::bad_request;
+use super::{observe, openapi, routes};
+use crate::service::{Service, Timers};
+
+const DRAIN_SECONDS: u64 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// Runs the timers, and stops on SIGINT or SIGTERM.
+    Serve,
+    /// Answers one command. Nothing happens unless that command asks.
+    Command,
+}
+
+/// The app on its own threads. Dropping this stops it.
+pub struct Server {
+    address: SocketAddr,
+    handle: ServerHandle,
+    thread: Option<JoinHandle<io::Result<()>>>,
+    _timers: Option<Timers>,
+}
+
+impl Server {
+    pub fn start(
+        service: &Arc<Service>,
+        listener: TcpListener,
+        purpose: Purpose,
+    ) -> io::Result<Server> {
+        let address = listener.local_addr()?;
+        let timers = (purpose == Purpose::Serve).then(|| Timers::start(service)).transpose()?;
+        let service = Data::from(Arc::clone(service));
+        let (started, handle) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("http".into()).spawn(move || {
+            rt::System::new().block_on(async {
+                let server = configure(service, listener, purpose)?;
+                let _ = started.send(server.handle());
+                server.await
+            })
+        })?;
+        match handle.recv() {
+            Ok(handle) => Ok(Server { address, handle, thread: Some(thread), _timers: timers }),
+            Err(_) => Err(joined(thread)
+                .err()
+                .unwrap_or_else(|| io::Error::other("the server did not start"))),
+        }
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Returns after a signal, once the requests in flight are answered.
+    pub fn wait(mut self) -> io::Result<()> {
+        self.thread.take().map_or(Ok(()), joined)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            // The order to stop is sent by this call, and the thread's end is its completion.
+            drop(self.handle.stop(false));
+            let _ = joined(thread);
+        }
+    }
+}
+
+fn joined(thread: JoinHandle<io::Result<()>>) -> io::Result<()> {
+    thread.join().map_err(|_| io::Error::other("the server's thread panicked"))?
+}
+
+fn configure(
+    service: Data<Service>,
+    listener: TcpListener,
+    purpose: Purpose,
+) -> io::Result<actix_web::dev::Server> {
+    let server = HttpServer::new(move || {
+        let (app, api) = App::new()
+            .into_utoipa_app()
+            .openapi(openapi::base())
+            .configure(routes)
+            .split_for_parts();
+        app.app_data(service.clone())
+            .app_data(Data::new(openapi::finish(api)))
+            .app_data(
+                web::QueryConfig::default().error_handler(|error, _| bad_request(error).into()),
+            )
+            .app_data(
+                web::PathConfig::default().error_handler(|error, _| bad_request(error).into()),
+            )
+            .route("/openapi.json", web::get().to(openapi::document))
+            .default_service(web::to(openapi::no_route))
+            .wrap(from_fn(observe::observe))
+            .wrap(Compress::default())
+    });
+    let server = match purpose {
+        Purpose::Serve => server.shutdown_timeout(DRAIN_SECONDS),
+        Purpose::Command => server.workers(1).disable_signals(),
+    };
+    Ok(server.tcp_nodelay(true).listen(listener)?.run())
+}

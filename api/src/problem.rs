@@ -1,0 +1,110 @@
+use serde::{Deserialize, Serialize};
+use sodtori_engine::Refusal;
+use sodtori_ledger::store::StoreError;
+use sodtori_ledger::{Code, LedgerError};
+use utoipa::ToSchema;
+
+/// The stable name of a kind of error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemCode {
+    BadRequest,
+    Unauthorized,
+    Forbidden,
+    NoSuchRoute,
+    MethodNotAllowed,
+    NoSuchMatch,
+    NoSuchEvent,
+    NoSuchPlayer,
+    NoSuchSeason,
+    NoSuchBoard,
+    AmbiguousPlayer,
+    MatchOver,
+    NoUndo,
+    IllegalAction,
+    TooLarge,
+    Contended,
+    Busy,
+    StoreFailed,
+    Damaged,
+    Internal,
+}
+
+/// Why the service did not do what was asked, in a sentence that says what to do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{detail}")]
+pub struct Problem {
+    pub code: ProblemCode,
+    pub detail: String,
+    /// The rulebook's number for a broken rule.
+    pub rule: Option<&'static str>,
+    pub retry_after_s: Option<u64>,
+}
+
+impl ProblemCode {
+    pub fn because(self, detail: impl ToString) -> Problem {
+        Problem { code: self, detail: detail.to_string(), rule: None, retry_after_s: None }
+    }
+}
+
+impl Problem {
+    pub(crate) fn retry_after(self, seconds: u64) -> Problem {
+        Problem { retry_after_s: Some(seconds), ..self }
+    }
+
+    pub(crate) fn no_match(code: Code) -> Problem {
+        ProblemCode::NoSuchMatch
+            .because(format!("no match has the code {code}: check it and try again"))
+    }
+
+    pub(crate) fn bad_cursor() -> Problem {
+        ProblemCode::BadRequest
+            .because("cursor is not from this list: pass the last page's `next` unchanged")
+    }
+}
+
+impl From<StoreError> for Problem {
+    fn from(error: StoreError) -> Problem {
+        match error {
+            StoreError::Conflict => {
+                ProblemCode::Contended.because(format!("{error}: try again")).retry_after(1)
+            }
+            StoreError::Busy => {
+                ProblemCode::Busy.because(format!("{error}: try again shortly")).retry_after(1)
+            }
+            StoreError::Failed(_) => ProblemCode::StoreFailed.because(error).retry_after(30),
+            StoreError::Damaged { .. } => damaged(error),
+        }
+    }
+}
+
+impl From<LedgerError> for Problem {
+    fn from(error: LedgerError) -> Problem {
+        match error {
+            LedgerError::Store(error) => error.into(),
+            LedgerError::Refused(Refusal::Illegal(illegal)) => Problem {
+                rule: Some(illegal.rule()),
+                ..ProblemCode::IllegalAction.because(illegal)
+            },
+            LedgerError::Refused(Refusal::Over(_)) => ProblemCode::MatchOver.because(error),
+            LedgerError::Refused(_) | LedgerError::TooLong => {
+                ProblemCode::IllegalAction.because(error)
+            }
+            LedgerError::NoUndo => ProblemCode::NoUndo.because(error),
+            LedgerError::Damaged { .. } => damaged(error),
+            LedgerError::NotEnded(_) | LedgerError::WrongKey { .. } => {
+                ProblemCode::Internal.because(error)
+            }
+        }
+    }
+}
+
+fn damaged(error: impl std::fmt::Display) -> Problem {
+    ProblemCode::Damaged.because(format!("{error}. The operator should run `sodtori audit --all`"))
+}
+
+impl std::fmt::Display for ProblemCode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}

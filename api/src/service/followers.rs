@@ -1,0 +1,90 @@
+//! Driving the journal's followers: at once for a command, and by a thread while serving.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+use sodtori_ledger::journal;
+
+use super::{Service, retry};
+use crate::Problem;
+
+/// The bell only saves waiting: a follower that misses it looks again after this long.
+const POLL: Duration = Duration::from_millis(250);
+const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(super) struct Bell {
+    rung: Mutex<bool>,
+    heard: Condvar,
+}
+
+impl Bell {
+    pub(super) fn ring(&self) {
+        *self.rung.lock() = true;
+        self.heard.notify_all();
+    }
+
+    fn wait(&self) {
+        let mut rung = self.rung.lock();
+        self.heard.wait_while_for(&mut rung, |rung| !*rung, POLL);
+        *rung = false;
+    }
+}
+
+impl Service {
+    /// Returns once statuses and standings include all that the journal holds now.
+    pub fn settle(&self) -> Result<(), Problem> {
+        let sealed = journal::length(self.db())?;
+        while self.gate.position()? < sealed && retry(|| Ok(self.gate.step()?))? {}
+        let judged = journal::length(self.db())?;
+        while self.standings.position()? < judged && retry(|| Ok(self.standings.step()?))? {}
+        Ok(())
+    }
+}
+
+/// The threads of a serving process. Dropping this stops them.
+pub struct Timers {
+    service: Arc<Service>,
+    stopping: Arc<AtomicBool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Timers {
+    pub fn start(service: &Arc<Service>) -> std::io::Result<Timers> {
+        let mut timers =
+            Timers { service: Arc::clone(service), stopping: Arc::default(), threads: Vec::new() };
+        timers.repeat("followers", |service| service.settle().map(|()| service.bell.wait()))?;
+        Ok(timers)
+    }
+
+    fn repeat(
+        &mut self,
+        name: &'static str,
+        work: fn(&Service) -> Result<(), Problem>,
+    ) -> std::io::Result<()> {
+        let (service, stopping) = (Arc::clone(&self.service), Arc::clone(&self.stopping));
+        self.threads.push(std::thread::Builder::new().name(name.into()).spawn(move || {
+            while !stopping.load(Ordering::Relaxed) {
+                if let Err(problem) = work(&service) {
+                    tracing::error!(%problem, "{name} failed, and will try again");
+                    std::thread::park_timeout(PAUSE_AFTER_ERROR);
+                }
+            }
+        })?);
+        Ok(())
+    }
+}
+
+impl Drop for Timers {
+    fn drop(&mut self) {
+        self.stopping.store(true, Ordering::Relaxed);
+        self.service.bell.ring();
+        for thread in self.threads.drain(..) {
+            thread.thread().unpark();
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The `moves` of an import document, put in order.
+
+use serde_json::Value;
+use sodtori_engine::{Action, Dir, Side, Sides, Verb};
+use sodtori_ledger::MAX_EVENTS;
+
+use super::players::{Contender, side_of};
+use super::values::{field, shown, square, time, whole};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Move {
+    /// As the document numbers it.
+    pub n: i64,
+    pub by: Option<Side>,
+    pub action: Action,
+    pub at_ms: Option<u64>,
+}
+
+pub(super) fn read(document: &Value, players: &Sides<Contender>) -> Result<Vec<Move>, String> {
+    let listed = match field(document, "moves") {
+        None => &[][..],
+        Some(Value::Array(listed)) => listed,
+        Some(other) => return Err(format!("moves must be a list, and is {}", shown(other))),
+    };
+    if listed.len() + 2 > MAX_EVENTS {
+        let count = listed.len();
+        return Err(format!(
+            "it has {count} moves, but a match has at most {MAX_EVENTS} events with START and END"
+        ));
+    }
+    let mut moves = Vec::with_capacity(listed.len());
+    for (place, json) in (1..).zip(listed) {
+        let n = field(json, "n").map_or(Some(place), whole);
+        let n = n.ok_or_else(|| {
+            format!("move {place} in the list: n is {}, not a whole number", shown(&json["n"]))
+        })?;
+        moves.push(read_one(json, n, players).map_err(|why| format!("move {n}: {why}"))?);
+    }
+    moves.sort_by_key(|played| played.n);
+    let first = moves.first().map_or(1, |first| first.n.clamp(0, 1));
+    match moves.iter().zip(first..).find(|(played, expected)| played.n != *expected) {
+        Some((played, expected)) if played.n > expected => {
+            Err(format!("move {expected} is missing: n has no gaps, and the next is {}", played.n))
+        }
+        Some((played, _)) if played.n < 0 => {
+            Err(format!("move {}: n counts from 0 or 1", played.n))
+        }
+        Some((played, _)) => Err(format!("move {} is listed twice", played.n)),
+        None => Ok(moves),
+    }
+}
+
+fn read_one(json: &Value, n: i64, players: &Sides<Contender>) -> Result<Move, String> {
+    let needed = |name| field(json, name).ok_or_else(|| format!("{name} is missing"));
+    let given = needed("verb")?;
+    let verbs = [("boop", Verb::Boop, "VI"), ("goop", Verb::Goop, "V"), ("move", Verb::Move, "IV")];
+    let named =
+        |name: &str| given.as_str().is_some_and(|given| given.trim().eq_ignore_ascii_case(name));
+    let (_, verb, rule) = verbs
+        .into_iter()
+        .find(|(name, ..)| named(name))
+        .ok_or_else(|| format!("the verb {} is not boop, goop or move (rule III)", shown(given)))?;
+    let from = square(needed("potuh")?).map_err(|why| format!("potuh {why}"))?;
+    let target = square(needed("target")?).map_err(|why| format!("target {why}"))?;
+    let dir = Dir::between(from, target).ok_or_else(|| {
+        format!("{verb} {from} to {target} breaks rule {rule}: the target must be one step up, down, left or right")
+    })?;
+    let by = field(json, "by")
+        .map(|by| side_of(players, by))
+        .transpose()
+        .map_err(|why| format!("by {why}"))?;
+    let at_ms = field(json, "at").map(time).transpose().map_err(|why| format!("at {why}"))?;
+    Ok(Move { n, by: by.flatten(), action: Action { verb, from, dir }, at_ms })
+}

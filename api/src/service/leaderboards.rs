@@ -1,0 +1,105 @@
+//! Reading the standings.
+
+use std::collections::BTreeMap;
+
+use sodtori_auditor::standings::{COUNTERS, EMPIRE, Empire, ROWS, Ranked, Start};
+use sodtori_auditor::{Scope, Season};
+use sodtori_ledger::PlayerId;
+use sodtori_ledger::store::View;
+
+use super::Service;
+use crate::wire::{
+    EmpireGauge, Leaderboard, LeaderboardRow, Paging, Player, PlayerStanding, SeasonRow, Seasons,
+};
+use crate::{Problem, ProblemCode};
+
+impl Service {
+    pub fn leaderboard(
+        &self,
+        season: &str,
+        board: &str,
+        paging: &Paging,
+        around: Option<&str>,
+    ) -> Result<Leaderboard, Problem> {
+        let scope = self.scope(season)?;
+        let board = board.parse().map_err(|error| ProblemCode::NoSuchBoard.because(error))?;
+        // A cursor wins, so that a client can keep `around` in the URL as it pages on.
+        let start = match (paging.cursor(|cursor| cursor.parse().ok())?, around) {
+            (Some(place), _) => Start::After(place),
+            (None, Some(player)) => Start::Around(self.known_player(player)?),
+            (None, None) => Start::Top,
+        };
+        let (ranked, more) =
+            self.boards.page(scope, board, start, paging.limit()?)?.ok_or_else(|| {
+                let detail =
+                    format!("that player has no match that counts in {scope}: leave out `around`");
+                ProblemCode::NoSuchPlayer.because(detail)
+            })?;
+        let row = |&Ranked { rank, place, total }| {
+            Ok(LeaderboardRow {
+                rank,
+                player: place.player,
+                name: self.name_of(place.player)?,
+                total,
+            })
+        };
+        Ok(Leaderboard {
+            season: scope.to_string(),
+            board,
+            rows: ranked.iter().map(row).collect::<Result<_, Problem>>()?,
+            next: ranked.last().filter(|_| more).map(|last| last.place.to_string()),
+        })
+    }
+
+    pub fn player(&self, player: PlayerId) -> Result<Player, Problem> {
+        let counter = self.db().get(&COUNTERS, &player)?.unwrap_or_default();
+        let mut standings = Vec::new();
+        for scope in self.empires()?.into_keys().rev() {
+            if let Some(row) = self.db().get(&ROWS, &(scope, player))?.filter(|row| !row.withdrawn)
+            {
+                standings.push(PlayerStanding { season: scope.to_string(), total: row.total });
+            }
+        }
+        Ok(Player {
+            player,
+            name: self.name_of(player)?,
+            forever: counter.forever,
+            opening: counter.opening,
+            live: 0,
+            uploaded: counter.uploaded,
+            standings,
+        })
+    }
+
+    pub(crate) fn empire(&self, season: &str) -> Result<EmpireGauge, Problem> {
+        let scope = self.scope(season)?;
+        Ok(EmpireGauge {
+            season: scope.to_string(),
+            totals: self.db().get(&EMPIRE, &scope)?.unwrap_or_default(),
+        })
+    }
+
+    pub(crate) fn seasons(&self) -> Result<Seasons, Problem> {
+        let current = Season::at(self.now_ms());
+        let mut empires = self.empires()?;
+        empires.remove(&Scope::AllTime);
+        empires.entry(Scope::Season(current)).or_default();
+        let row = |(scope, empire): (Scope, Empire)| {
+            let span = scope.span_ms();
+            SeasonRow { id: scope.to_string(), starts_at: span.start, ends_at: span.end, empire }
+        };
+        Ok(Seasons {
+            current: current.to_string(),
+            seasons: empires.into_iter().rev().map(row).collect(),
+        })
+    }
+
+    pub(super) fn scope(&self, season: &str) -> Result<Scope, Problem> {
+        Scope::parse(season, self.now_ms())
+            .map_err(|error| ProblemCode::NoSuchSeason.because(error))
+    }
+
+    fn empires(&self) -> Result<BTreeMap<Scope, Empire>, Problem> {
+        Ok(self.db().scan(EMPIRE.all()).collect::<Result<_, _>>()?)
+    }
+}

@@ -1,0 +1,107 @@
+//! What the routes do. Everything here is synchronous and knows nothing of HTTP.
+
+mod access;
+mod audits;
+mod clock;
+mod followers;
+pub mod import;
+mod leaderboards;
+mod matches;
+mod metrics;
+mod names;
+mod players;
+mod replays;
+mod secrets;
+
+use std::sync::Arc;
+
+pub use access::{Audience, Role};
+pub use clock::{Clock, SystemClock};
+pub use followers::Timers;
+pub use names::is_control;
+use parking_lot::{Mutex, MutexGuard};
+use rand::SeedableRng;
+use rand::rngs::ChaCha12Rng;
+pub(crate) use replays::read_code;
+use sodtori_auditor::honesty::Gate;
+use sodtori_auditor::standings::{Boards, Standings};
+use sodtori_ledger::store::{self, Db};
+use sodtori_ledger::{Ledger, SecretKey};
+
+use crate::{Problem, ProblemCode, Settings};
+
+pub struct Service {
+    pub(crate) settings: Settings,
+    pub(crate) metrics: metrics::Metrics,
+    ledger: Arc<Ledger>,
+    gate: Gate,
+    standings: Standings,
+    boards: Boards,
+    secret: secrets::Secret,
+    clock: Arc<dyn Clock>,
+    rng: Mutex<ChaCha12Rng>,
+    /// Lasts as long as this process, for the commands on its machine.
+    operator_token: String,
+    dry_runs: Mutex<import::DryRuns>,
+    bell: followers::Bell,
+}
+
+impl Service {
+    /// Codes, ids, tokens and coin flips all come from `seed`, so outside tests it must be secret.
+    pub fn open(
+        (db, key): (Db, SecretKey),
+        settings: Settings,
+        clock: Arc<dyn Clock>,
+        seed: [u8; 32],
+    ) -> Result<Arc<Service>, Problem> {
+        let mut rng = ChaCha12Rng::from_seed(seed);
+        let ledger =
+            Arc::new(Ledger::open(db.clone(), key, settings.snapshot_every, clock.now_ms())?);
+        let service = Service {
+            metrics: metrics::Metrics::new()
+                .map_err(|error| ProblemCode::Internal.because(error))?,
+            gate: Gate::new(Arc::clone(&ledger)),
+            standings: Standings::new(db.clone()),
+            secret: secrets::Secret::load(&db, &mut rng)?,
+            boards: Boards::new(db),
+            operator_token: secrets::new_token("op", &mut rng),
+            rng: Mutex::new(rng),
+            dry_runs: Mutex::default(),
+            bell: followers::Bell::default(),
+            ledger,
+            settings,
+            clock,
+        };
+        // A damaged ledger must still open, or nobody could audit or rebuild it.
+        if let Err(problem) = service.settle() {
+            tracing::warn!(%problem, "statuses and standings are behind the journal");
+        }
+        Ok(Arc::new(service))
+    }
+
+    pub fn operator_token(&self) -> &str {
+        &self.operator_token
+    }
+
+    /// `Err` once the store takes no more writes.
+    pub fn ready(&self) -> Result<(), Problem> {
+        Ok(self.db().health()?)
+    }
+
+    fn db(&self) -> &Db {
+        self.ledger.db()
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.clock.now_ms()
+    }
+
+    fn rng(&self) -> MutexGuard<'_, ChaCha12Rng> {
+        self.rng.lock()
+    }
+}
+
+/// Runs `attempt` again, on fresh reads, while another writer beats it to the commit.
+fn retry<T>(attempt: impl FnMut() -> Result<T, Problem>) -> Result<T, Problem> {
+    store::retry(|problem: &Problem| problem.code == ProblemCode::Contended, attempt)
+}

@@ -1,0 +1,38 @@
+use rand::{Rng, RngExt};
+use sodtori_auditor::honesty::Mark;
+use sodtori_ledger::store::{Db, StoreError, Table, View};
+
+/// In the store and not beside the signing key, so that a copy of the store is whole without it.
+const SECRET: Table<(), [u8; 32]> = Table::new(0x30, "hashing secret");
+
+pub(super) type Digest = [u8; 16];
+
+/// The key for hashes of sign-in ids, devices, networks and tokens.
+pub(super) struct Secret([u8; 32]);
+
+impl Secret {
+    pub(super) fn load(db: &Db, rng: &mut impl Rng) -> Result<Secret, StoreError> {
+        if let Some(secret) = db.get(&SECRET, &())? {
+            return Ok(Secret(secret));
+        }
+        let (secret, mut txn) = (rng.random(), db.txn());
+        txn.insert(&SECRET, &(), &secret);
+        txn.commit().map(|()| Secret(secret))
+    }
+
+    pub(super) fn digest<const N: usize>(&self, domain: &str, bytes: impl AsRef<[u8]>) -> [u8; N] {
+        let mut digest = [0; N];
+        let mut hasher = blake3::Hasher::new_keyed(&self.0);
+        hasher.update(domain.as_bytes()).update(&[0]).update(bytes.as_ref());
+        hasher.finalize_xof().fill(&mut digest);
+        digest
+    }
+
+    pub(super) fn mark(&self, domain: &str, text: Option<&str>) -> Option<Mark> {
+        text.map(str::trim).filter(|text| !text.is_empty()).map(|text| self.digest(domain, text))
+    }
+}
+
+pub(super) fn new_token(kind: &str, rng: &mut impl Rng) -> String {
+    format!("sodtori_{kind}_{}", const_hex::encode(rng.random::<[u8; 24]>()))
+}

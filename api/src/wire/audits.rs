@@ -1,0 +1,56 @@
+use serde::{Deserialize, Serialize};
+use sodtori_auditor::integrity::{DocumentAudit, Fault};
+use sodtori_ledger::Code;
+use utoipa::ToSchema;
+
+use super::{Flag, MatchRow, MatchStatus};
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Audit {
+    pub code: Option<Code>,
+    /// No fault was found.
+    pub sound: bool,
+    /// The match has its `END`.
+    pub complete: bool,
+    pub events: u64,
+    pub faults: Vec<Fault>,
+    /// Null unless the ledger holds this very match, and it has ended.
+    pub status: Option<MatchStatus>,
+    pub flags: Vec<Flag>,
+    /// Who played, who won and who got what goop.
+    #[serde(rename = "match")]
+    pub row: Option<MatchRow>,
+}
+
+impl From<DocumentAudit> for Audit {
+    fn from(DocumentAudit { code, events, complete, faults, .. }: DocumentAudit) -> Audit {
+        let (sound, events) = (faults.is_empty(), events as u64);
+        Audit { code, sound, complete, events, faults, status: None, flags: Vec::new(), row: None }
+    }
+}
+
+/// One page of the audit of the whole ledger.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Sweep {
+    pub matches: u64,
+    pub events: u64,
+    pub faults: Vec<Fault>,
+    /// Journal entries checked so far, of `entries`.
+    pub checked: u64,
+    pub entries: u64,
+    /// The `cursor` of the next page.
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Rebuilt {
+    /// Journal entries folded.
+    pub entries: u64,
+    /// Rows of the standings that were wrong.
+    pub rows_mended: u64,
+    /// Matches whose snapshots were wrong.
+    pub snapshots_mended: u64,
+    /// Matches whose events are damaged, which no rebuild can mend.
+    pub damaged: Vec<Code>,
+}

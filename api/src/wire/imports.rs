@@ -1,0 +1,67 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use sodtori_ledger::Code;
+use utoipa::ToSchema;
+
+pub const MAX_IMPORT_BATCH: usize = 1000;
+pub const MAX_IMPORT_BATCH_BYTES: usize = 16 << 20;
+
+/// Matches enter in the order given.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ImportBatch {
+    pub matches: Vec<ImportItem>,
+    /// Check only. Batches that share this number see each other's matches as already there.
+    pub dry_run: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ImportItem {
+    /// An import document, with Firestore's typed values unwrapped.
+    #[schema(value_type = Object)]
+    pub document: Box<RawValue>,
+    /// The export's own time, for a match that has none.
+    pub exported_at: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Imported,
+    Duplicate,
+    Unfinished,
+    Refused,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Imported {
+    pub id: Option<String>,
+    pub outcome: Outcome,
+    /// The match's code in the ledger.
+    pub code: Option<Code>,
+    /// Why it was not imported.
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Imported {
+    pub fn left_out(id: Option<String>, outcome: Outcome, reason: String) -> Imported {
+        Imported { id, outcome, code: None, reason: Some(reason), warnings: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ImportResults {
+    /// One for each match, in order.
+    pub results: Vec<Imported>,
+}

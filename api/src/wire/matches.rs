@@ -1,0 +1,116 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use sodtori_auditor::standings::Share;
+use sodtori_engine::{EndReason, Position, RuleSet, Side, Sides};
+use sodtori_ledger::journal::{FlagKind, Reason};
+use sodtori_ledger::{Code, KeyUse, Mode, Origin, PublicKey, Seat, Sig};
+use utoipa::{IntoParams, ToSchema};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MatchStatus {
+    /// The gate has not judged it yet.
+    Pending,
+    Counted,
+    /// It counts, and waits for a moderator. In public it shows as `counted`.
+    Review,
+    Unranked,
+    NoContest,
+    Excluded,
+}
+
+impl fmt::Display for MatchStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Flag {
+    pub kind: FlagKind,
+}
+
+/// A sealed match, and what it is worth.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MatchRow {
+    pub code: Code,
+    /// Its id in the export. Null in public.
+    pub import_id: Option<String>,
+    pub status: MatchStatus,
+    /// Why a match that accuses nobody does not count.
+    pub reason: Option<Reason>,
+    pub at_fault: Vec<Side>,
+    pub flags: Vec<Flag>,
+    /// Whether the status is a moderator's.
+    pub ruled: bool,
+    pub season: String,
+    pub mode: Mode,
+    pub origin: Origin,
+    pub rules: RuleSet,
+    pub players: Sides<Seat>,
+    pub names: Sides<String>,
+    pub winner: Option<Side>,
+    pub end_reason: EndReason,
+    pub turns: u16,
+    /// Each side's summons.
+    pub match_goop: Sides<u8>,
+    /// What the match has added to each side's forever counter.
+    pub forever: Sides<u64>,
+    /// What it adds to each side's standings now.
+    pub standings: Sides<Share>,
+    pub started_at: u64,
+    pub ended_at: u64,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct MatchFilter {
+    /// A season's id, `current` or `all`.
+    pub season: Option<String>,
+    #[param(inline)]
+    pub status: Option<MatchStatus>,
+}
+
+/// A match after one of its events.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Frame {
+    pub code: Code,
+    pub seq: u16,
+    pub turn: u32,
+    pub position: Position,
+    pub match_goop: Sides<u8>,
+    pub captures: Sides<u8>,
+    pub at: u64,
+    pub sig: Sig,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Keys {
+    /// The ledger's name, which every `START` binds.
+    pub ledger: String,
+    pub current: PublicKey,
+    /// Oldest first.
+    pub keys: Vec<KeyUse>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Rules {
+    /// For a hosted match that names none.
+    pub default: RuleSet,
+    pub rules: Vec<RuleSetRow>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RuleSetRow {
+    pub id: RuleSet,
+    pub boop_captures: bool,
+    pub boop_friend: bool,
+    pub walk_into_tato: bool,
+    pub walk_into_friend: bool,
+    /// Flight goes on after a capture.
+    pub momentum: bool,
+}

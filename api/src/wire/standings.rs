@@ -1,0 +1,71 @@
+use serde::{Deserialize, Serialize};
+use sodtori_auditor::standings::{Board, Empire, Share};
+use sodtori_ledger::PlayerId;
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Leaderboard {
+    pub season: String,
+    pub board: Board,
+    pub rows: Vec<LeaderboardRow>,
+    /// The `cursor` of the next page.
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct LeaderboardRow {
+    /// Equal scores share a rank.
+    pub rank: u64,
+    pub player: PlayerId,
+    pub name: String,
+    #[serde(flatten)]
+    pub total: Share,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Player {
+    pub player: PlayerId,
+    pub name: String,
+    /// The counter that never falls: `opening`, plus what each match has added, plus `live`.
+    pub forever: u64,
+    /// Goop from before the ledger.
+    pub opening: u64,
+    /// Summons in matches that are still being played.
+    pub live: u64,
+    /// The part of `forever` that came from uploaded matches.
+    pub uploaded: u64,
+    /// `all` first, then each season with a match that counts, newest first.
+    pub standings: Vec<PlayerStanding>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct PlayerStanding {
+    pub season: String,
+    #[serde(flatten)]
+    pub total: Share,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct EmpireGauge {
+    pub season: String,
+    #[serde(flatten)]
+    pub totals: Empire,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Seasons {
+    pub current: String,
+    /// The current season and each that has had a match that counts, newest first.
+    pub seasons: Vec<SeasonRow>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SeasonRow {
+    pub id: String,
+    pub starts_at: u64,
+    /// The first moment after it.
+    pub ends_at: u64,
+    pub empire: Empire,
+}

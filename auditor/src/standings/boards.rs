@@ -1,0 +1,106 @@
+//! Leaderboards in memory. They are a cache of the stored rows: a board loads when it is first
+//! read, and learns from the journal which rows to read again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sodtori_ledger::PlayerId;
+use sodtori_ledger::journal::{self, Entry};
+use sodtori_ledger::store::{Db, StoreError, View};
+
+use super::board::Ranking;
+use super::tables::{CURSOR, Cursor, EMPIRE, ROWS};
+use super::{Board, Place, Ranked};
+use crate::Scope;
+
+/// Where a page begins.
+#[derive(Clone, Copy, Debug)]
+pub enum Start {
+    Top,
+    After(Place),
+    /// With this player in the middle, or as near to it as the board's ends allow.
+    Around(PlayerId),
+}
+
+pub struct Boards {
+    db: Db,
+    scopes: Mutex<HashMap<Scope, Arc<Mutex<Loaded>>>>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    ranking: Ranking,
+    seen: Option<Cursor>,
+}
+
+impl Boards {
+    pub fn new(db: Db) -> Boards {
+        Boards { db, scopes: Mutex::default() }
+    }
+
+    /// Up to `limit` rows, and whether more follow. `None` if the page is to be around a player
+    /// who is not on the board.
+    pub fn page(
+        &self,
+        scope: Scope,
+        board: Board,
+        start: Start,
+        limit: usize,
+    ) -> Result<Option<(Vec<Ranked>, bool)>, StoreError> {
+        // Only a scope that has had rows is kept, so asking for others costs no memory.
+        let loaded = match self.db.get(&EMPIRE, &scope)? {
+            Some(_) => Arc::clone(self.scopes.lock().entry(scope).or_default()),
+            None => Arc::default(),
+        };
+        let mut loaded = loaded.lock();
+        self.refresh(scope, &mut loaded)?;
+        let ranking = &loaded.ranking;
+        let first = match start {
+            Start::Top => 0,
+            Start::After(place) => ranking.index_after(board, place),
+            Start::Around(player) => match ranking.index_of(board, player) {
+                Some(index) => {
+                    index.saturating_sub(limit / 2).min(ranking.len().saturating_sub(limit))
+                }
+                None => return Ok(None),
+            },
+        };
+        Ok(Some((ranking.slice(board, first, limit), first + limit < ranking.len())))
+    }
+
+    fn refresh(&self, scope: Scope, loaded: &mut Loaded) -> Result<(), StoreError> {
+        let cursor = self.db.get(&CURSOR, &())?;
+        let behind = loaded.seen.zip(cursor).and_then(|(seen, now)| {
+            let entries =
+                now.next.checked_sub(seen.next).filter(|_| now.generation == seen.generation)?;
+            // Past this, loading every row is less work than following the journal.
+            (entries <= loaded.ranking.len() as u64 + 64).then_some((seen.next, entries as usize))
+        });
+        if let Some((from, entries)) = behind {
+            for (_, entry) in journal::read(&self.db, from, entries)? {
+                for player in self.moved_by(&entry)? {
+                    loaded.ranking.set(player, self.db.get(&ROWS, &(scope, player))?);
+                }
+            }
+        } else {
+            *loaded = Loaded::default();
+            for row in self.db.scan(ROWS.under(&scope)) {
+                let ((_, player), row) = row?;
+                loaded.ranking.set(player, Some(row));
+            }
+        }
+        loaded.seen = cursor;
+        Ok(())
+    }
+
+    fn moved_by(&self, entry: &Entry) -> Result<Vec<PlayerId>, StoreError> {
+        Ok(match *entry {
+            Entry::Judged { sealed, .. } => {
+                journal::summary(&self.db, sealed)?.humans().map(|(_, player)| player).collect()
+            }
+            Entry::Withdrew { player } => vec![player],
+            Entry::Opened { .. } | Entry::Sealed(_) | Entry::OpeningBalance { .. } => Vec::new(),
+        })
+    }
+}

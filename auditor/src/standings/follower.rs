@@ -1,0 +1,89 @@
+use parking_lot::Mutex;
+use sodtori_ledger::journal;
+use sodtori_ledger::store::{Db, StoreError, Txn, View};
+
+use super::apply::apply;
+use super::refold::{Difference, Refold};
+use super::tables::{CURSOR, Cursor};
+
+const ENTRIES_PER_STEP: usize = 1024;
+
+/// Keeps the stored standings up with the journal.
+pub struct Standings {
+    db: Db,
+    stepping: Mutex<()>,
+}
+
+/// Applies the next entries from `from`, short of `end`. Gives the position after them.
+pub(super) fn advance(txn: &mut Txn<'_>, log: &Db, from: u64, end: u64) -> Result<u64, StoreError> {
+    let limit = end.saturating_sub(from).min(ENTRIES_PER_STEP as u64) as usize;
+    let entries = journal::read(log, from, limit)?;
+    for (position, entry) in &entries {
+        apply(txn, log, *position, entry)?;
+    }
+    Ok(from + entries.len() as u64)
+}
+
+impl Standings {
+    pub fn new(db: Db) -> Standings {
+        Standings { db, stepping: Mutex::new(()) }
+    }
+
+    /// The first journal entry that the standings do not include.
+    pub fn position(&self) -> Result<u64, StoreError> {
+        Ok(self.db.get(&CURSOR, &())?.map_or(0, |cursor| cursor.next))
+    }
+
+    /// Applies some entries, in one commit with the cursor. Says whether there were any.
+    pub fn step(&self) -> Result<bool, StoreError> {
+        let stepping = self.stepping.lock();
+        let mut txn = self.db.txn();
+        let Some(cursor) = txn.guard(&CURSOR, &())? else {
+            // A new ledger, or a rebuild that was cut short: no table can be trusted.
+            drop(stepping);
+            return self.rebuild().map(|_| true);
+        };
+        let next = advance(&mut txn, &self.db, cursor.next, u64::MAX)?;
+        if next == cursor.next {
+            return Ok(false);
+        }
+        txn.put(&CURSOR, &(), &Cursor { next, ..cursor });
+        txn.commit().map(|()| true)
+    }
+
+    /// Folds the journal afresh, and calls `found` for each stored row that disagrees.
+    pub fn check(
+        &self,
+        found: impl FnMut(Difference) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        let mut refold = Refold::new(&self.db);
+        refold.advance_to(self.position()?)?;
+        // Only the last stretch and the comparison hold up the follower.
+        let _stepping = self.stepping.lock();
+        refold.advance_to(self.position()?)?;
+        refold.compare(found)
+    }
+
+    /// Makes the tables equal to a fresh fold of the whole journal, and counts the rows changed.
+    /// Readers are served throughout.
+    pub fn rebuild(&self) -> Result<u64, StoreError> {
+        let mut refold = Refold::new(&self.db);
+        refold.advance_to(journal::length(&self.db)?)?;
+        let _stepping = self.stepping.lock();
+        let next = journal::length(&self.db)?;
+        refold.advance_to(next)?;
+        let mut txn = self.db.txn();
+        txn.delete(&CURSOR, &());
+        let mut changed = 0u64;
+        refold.compare(|difference| {
+            txn.write_bytes(difference.key, difference.expected_bytes);
+            changed += 1;
+            if changed.is_multiple_of(4096) {
+                std::mem::replace(&mut txn, self.db.txn()).commit()?;
+            }
+            Ok(())
+        })?;
+        txn.put(&CURSOR, &(), &Cursor { generation: rand::random(), next });
+        txn.commit().map(|()| changed)
+    }
+}

@@ -1,0 +1,19 @@
+//! Who has the goop: a fold over the journal, kept in tables that can be thrown away.
+
+mod apply;
+mod board;
+mod boards;
+mod follower;
+mod refold;
+mod share;
+mod tables;
+
+pub use board::{Board, Place, Ranked};
+pub use boards::{Boards, Start};
+pub use follower::Standings;
+pub use refold::Difference;
+pub use share::Share;
+pub use tables::{
+    BY_END, COUNTERS, Counter, EMPIRE, Empire, HISTORY, ROWS, Row, SESSIONS, SessionChange,
+    TALLIES, Tally,
+};

@@ -1,0 +1,80 @@
+use serde::{Deserialize, Serialize};
+use sodtori_engine::Sides;
+use sodtori_ledger::PlayerId;
+use sodtori_ledger::journal::Verdict;
+use sodtori_ledger::store::Table;
+use utoipa::ToSchema;
+
+use super::{Board, Share};
+use crate::Scope;
+
+// A match is named by the journal position at which it was sealed.
+pub(super) const CURSOR: Table<(), Cursor> = Table::new(0x10, "standings cursor");
+pub const TALLIES: Table<u64, Tally> = Table::new(0x11, "match statuses");
+pub const COUNTERS: Table<PlayerId, Counter> = Table::new(0x12, "forever counters");
+pub const ROWS: Table<(Scope, PlayerId), Row> = Table::new(0x13, "leaderboard rows");
+/// (player, end time, match)
+pub const HISTORY: Table<(PlayerId, u64, u64), ()> = Table::new(0x14, "matches by player");
+/// (end time, match)
+pub const BY_END: Table<(u64, u64), ()> = Table::new(0x15, "matches by end");
+pub const EMPIRE: Table<Scope, Empire> = Table::new(0x16, "empire gauge");
+/// By the position of the status that made the change.
+pub const SESSIONS: Table<u64, SessionChange> = Table::new(0x17, "play sessions");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Cursor {
+    /// Changes when the tables are repaired, so that boards in memory are loaded again.
+    pub generation: u64,
+    /// The first journal entry not yet applied.
+    pub next: u64,
+}
+
+/// Where a sealed match stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// `None` until the gate has judged it.
+    pub verdict: Option<Verdict>,
+    /// A moderator has ruled, so the gate no longer has a say.
+    pub ruled: bool,
+    /// The steal that has gone to the winner's forever counter.
+    pub steal_paid: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counter {
+    /// Never falls.
+    pub forever: u64,
+    /// The part of `forever` that came from uploads, which the ledger did not witness.
+    pub uploaded: u64,
+    /// The part of `forever` from before the ledger.
+    pub opening: u64,
+    pub withdrawn: bool,
+}
+
+/// A player's standing in one scope. It exists while they have a match that counts there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub total: Share,
+    pub sessions: u64,
+    /// For each board, the end of the last counting match that raised the score. 0 if none did.
+    pub reached_at_ms: [u64; Board::ALL.len()],
+    /// The player erased their account, so the boards leave the row out.
+    pub withdrawn: bool,
+}
+
+/// The community's totals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Empire {
+    pub goop: u64,
+    pub matches: u64,
+    pub players: u64,
+    /// One per human seat that counts.
+    pub sessions: u64,
+}
+
+/// Seats of one match that began to count (1) or stopped counting (-1).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionChange {
+    pub sealed: u64,
+    pub change: Sides<i8>,
+}
