@@ -1,0 +1,109 @@
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+#[test]
+fn a_replay_is_cached_compressed_and_framed() {
+    let home = Home::with_history();
+    let (server, code) = (home.serve(&[]), home.code_of("match-01"));
+    let path = format!("/v1/replays/{}", code.to_lowercase());
+    let reply = server.api.get(&path);
+    assert_eq!(reply.body, home.json(&["replay", &code])[0]);
+    assert!(
+        text(&reply.headers.get("vary").map_or(Value::Null, |vary| json!(vary.to_str().ok())))
+            .contains("accept-encoding")
+    );
+    server.api.with("If-None-Match", reply.headers["etag"].to_str().unwrap()).get(&path).is(304);
+    server.api.get(&format!("/v1/replays/https%3A%2F%2Fx.example%2Fr%2F{code}%3Ffrom%3D1")).is(200);
+
+    let end = &reply.body["events"][125];
+    assert_eq!(server.api.get(&format!("{path}/frames/125")).is(200)["position"], end["position"]);
+    assert_eq!(
+        server.api.get(&format!("{path}/frames/70")).is(200)["sig"],
+        reply.body["events"][70]["sig"]
+    );
+    server.api.get(&format!("{path}/frames/126")).refused(404, "no_such_event");
+
+    let audit = server.api.get(&format!("{path}/audit")).is(200);
+    assert_eq!([&audit["sound"], &audit["match"]["importId"]], [&json!(true), &Value::Null]);
+    assert_eq!(server.api.post("/v1/audits", reply.body).is(200), audit);
+}
+
+#[test]
+fn pages_join_up_into_the_whole_list() {
+    let home = Home::with_history();
+    let server = home.serve(&[]);
+    let leader = &server.api.get("/v1/leaderboards/all/goop").is(200)["rows"][0];
+    let statement = format!("/v1/players/{}/matches?", text(&leader["player"]));
+    for list in [
+        "/v1/leaderboards/all/wins?",
+        "/v1/admin/matches?",
+        "/v1/admin/matches?status=counted&",
+        &statement,
+    ] {
+        let (mut rows, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let page = server.operator.get(&format!("{list}limit=2{cursor}")).is(200);
+            rows.extend(page["rows"].as_array().unwrap().clone());
+            let Some(next) = page["next"].as_str() else { break };
+            cursor = format!("&cursor={next}");
+        }
+        assert!(rows.len() > 2);
+        assert_eq!(json!(rows), server.operator.get(list).is(200)["rows"]);
+    }
+    let all =
+        server.api.get("/v1/leaderboards/all/goop").is(200)["rows"].as_array().unwrap().clone();
+    let around = server
+        .api
+        .get(&format!("/v1/leaderboards/all/goop?limit=3&around={}", text(&all[4]["player"])));
+    assert_eq!(around.is(200)["rows"], json!(all[3..6]));
+    let goop: u64 = all.iter().map(|row| row["goop"].as_u64().unwrap()).sum();
+    assert_eq!(
+        server.api.get("/v1/empire").is(200),
+        json!({ "season": "all", "goop": goop, "matches": 10, "players": 8, "sessions": 20 })
+    );
+}
+
+#[test]
+fn errors_are_problems_with_stable_codes() {
+    let home = Home::with_history();
+    let server = home.serve(&[]);
+    for (path, status, code) in [
+        ("/v1/replays/ZZZZZZZZ", 404, "no_such_match"),
+        ("/v1/replays/%00", 404, "no_such_match"),
+        ("/v1/replays/ZZZZ/frames/-1", 400, "bad_request"),
+        ("/v1/leaderboards/spring/goop", 404, "no_such_season"),
+        ("/v1/leaderboards/all/style", 404, "no_such_board"),
+        ("/v1/leaderboards/all/goop?limit=1001", 400, "bad_request"),
+        ("/v1/leaderboards/all/goop?cursor=1.2", 400, "bad_request"),
+        ("/v1/players/uid-5", 404, "no_such_player"),
+        ("/v1/nothing", 404, "no_such_route"),
+        ("/v1/audits", 405, "method_not_allowed"),
+        ("/v1/admin/matches", 401, "unauthorized"),
+    ] {
+        server.api.get(path).refused(status, code);
+    }
+    server.api.bearing("guess").post("/v1/admin/rebuild", Value::Null).refused(401, "unauthorized");
+}
+
+#[test]
+fn health_metrics_and_traces_show_what_happened() {
+    let home = Home::with_history();
+    let mut server = home.serve(&["log=sodtori=debug"]);
+    assert_eq!(["/healthz", "/readyz"].map(|path| server.api.get(path).is(200)), ["ok\n"; 2]);
+    let id =
+        server.api.get("/v1/replays/ZZZZ").headers["x-request-id"].to_str().unwrap().to_owned();
+    let metrics = server.api.get("/metrics").is(200);
+    for line in [
+        "sodtori_http_requests_total{route=\"/v1/replays/{code}\",status=\"404\"} 1",
+        "sodtori_journal_entries 27",
+    ] {
+        assert!(text(&metrics).contains(line), "{metrics}");
+    }
+    assert!(
+        server.api.get("/openapi.json").is(200)["paths"]["/v1/leaderboards/{season}/{board}"]
+            .is_object()
+    );
+    assert!(server.stop() && !home.path("sodtori-data/server.json").exists());
+    assert!(std::fs::read_to_string(home.path("server.log")).unwrap().contains(&id));
+}

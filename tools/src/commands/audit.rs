@@ -1,0 +1,177 @@
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+use sodtori_api::wire::{Audit, MatchRow, Sweep};
+use sodtori_auditor::integrity::{Fault, audit_document};
+use sodtori_engine::{Ending, Side};
+use sodtori_ledger::{Code, PublicKey};
+
+use super::matches::status_text;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{self, Output, cells, count, utc};
+use crate::{Verdict, input};
+
+/// A match of 10,000 events, indented generously.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+#[derive(clap::Args)]
+pub struct RunAudit {
+    /// A share code or link, a replay file, or - for standard input
+    #[arg(value_name = "CODE|FILE", required_unless_present = "all", conflicts_with = "all")]
+    target: Option<String>,
+    /// Check every match, the journal, the snapshots and the standings
+    #[arg(long)]
+    all: bool,
+    /// Trust this public key instead of the ledger's. A file then needs no ledger
+    #[arg(long, conflicts_with = "all")]
+    key: Option<PublicKey>,
+    /// Pass a replay file that has no END
+    #[arg(long, conflicts_with = "all")]
+    allow_live: bool,
+    /// With --all, verify each signature on its own and not in batches
+    #[arg(long)]
+    strict: bool,
+}
+
+impl RunAudit {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let Some(target) = &self.target else { return self.whole_ledger(context, out) };
+        let path = Path::new(target);
+        let is_link = target.contains("://") || target.contains("/r/");
+        let (subject, audit) =
+            if path == "-" || path.is_file() || (target.contains(['.', '/']) && !is_link) {
+                (input::name(path), self.file(path, context)?)
+            } else {
+                let code: Code = target.parse()?;
+                let audit = self.stored(code, context)?;
+                (format!("Match {}", audit.code.unwrap_or(code)), audit)
+            };
+        if out.json {
+            out.object(&audit)?
+        } else {
+            show(&subject, &audit, out)?
+        }
+        Ok(Verdict::fine_if(audit.sound))
+    }
+
+    fn file(&self, path: &Path, context: &Context) -> Result<Audit> {
+        let document: Value = serde_json::from_str(&input::read_text(path, MAX_FILE_BYTES)?)
+            .with_context(|| {
+                format!(
+                    "{} is cut off or is not JSON. `replay CODE --json` writes a replay file",
+                    input::name(path)
+                )
+            })?;
+        if let Some(key) = self.key {
+            return Ok(audit_document(&document, &[key], self.allow_live).into());
+        }
+        let client = Connection::open(context, IfAbsent::Fail)
+            .context("without --key, the audit needs the ledger's key")?;
+        client.post("/v1/audits", &[("allowLive", Some(self.allow_live.to_string()))], &document)
+    }
+
+    fn stored(&self, code: Code, context: &Context) -> Result<Audit> {
+        let client = Connection::open(context, IfAbsent::Fail)?;
+        if let Some(key) = self.key {
+            let document = client.get(&format!("/v1/replays/{code}"), &[])?;
+            return Ok(audit_document(&document, &[key], true).into());
+        }
+        let route = if client.has_token() { "admin/matches" } else { "replays" };
+        client.get(&format!("/v1/{route}/{code}/audit"), &[])
+    }
+
+    fn whole_ledger(&self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let client = Connection::open(context, IfAbsent::Fail)?;
+        let progress = output::progress("auditing", Some(1));
+        let (mut matches, mut events, mut faults, mut cursor) = (0, 0, Vec::new(), None);
+        let entries = loop {
+            let query = [("cursor", cursor), ("strict", Some(self.strict.to_string()))];
+            let page: Sweep = client.get("/v1/admin/audit", &query)?;
+            (matches, events, cursor) = (matches + page.matches, events + page.events, page.next);
+            faults.extend(page.faults);
+            progress.set_length(page.entries);
+            progress.set_position(page.checked);
+            if cursor.is_none() {
+                break page.entries;
+            }
+        };
+        let sound = faults.is_empty();
+        if out.json {
+            out.object(&json!({
+                "sound": sound, "complete": true, "faults": faults, "status": null, "flags": [],
+                "matches": matches, "events": events, "entries": entries,
+            }))?;
+        } else {
+            let checked = format!(
+                "{}, {} and {}",
+                count(matches, "match"),
+                count(events, "event"),
+                count(entries, "journal entry")
+            );
+            let verdict = if sound {
+                "is sound".into()
+            } else {
+                format!("is UNSOUND, with {}", count(faults.len(), "fault"))
+            };
+            out.line(format_args!(
+                "The ledger {verdict}. Checked: {checked}, the snapshots and the standings."
+            ))?;
+            show_faults(&faults, out)?;
+        }
+        Ok(Verdict::fine_if(sound))
+    }
+}
+
+fn show(subject: &str, audit: &Audit, out: &mut Output) -> Result<()> {
+    if !audit.sound {
+        out.line(format_args!(
+            "{subject} is UNSOUND, with {}.",
+            count(audit.faults.len(), "fault")
+        ))?;
+        return show_faults(&audit.faults, out);
+    }
+    let so_far = if audit.complete { "" } else { " so far, and has no END yet" };
+    out.line(format_args!(
+        "{subject} is sound{so_far}: {} refolded, chained and sealed.",
+        count(audit.events, "event")
+    ))?;
+    audit.row.as_ref().map_or(Ok(()), |row| show_match(row, out))
+}
+
+fn show_match(row: &MatchRow, out: &mut Output) -> Result<()> {
+    let ending = Ending { winner: row.winner, reason: row.end_reason };
+    out.line(format_args!(
+        "Played: {}, rules {}, {}; ended {} UTC, in {}",
+        row.mode,
+        row.rules,
+        row.origin,
+        utc(row.ended_at),
+        row.season
+    ))?;
+    out.line(format_args!("Result: {ending}, after {}", count(row.turns, "turn")))?;
+    let why = row.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+    out.line(format_args!("Status: {}{why}", status_text(row)))?;
+    out.line("")?;
+    let rows = Side::BOTH.map(|side| {
+        cells![
+            side,
+            row.names[side],
+            row.players[side],
+            row.match_goop[side],
+            row.forever[side],
+            row.standings[side].goop
+        ]
+    });
+    Ok(out.table(&["Side", "Name", "Player", ">Summons", ">To counter", ">To standings"], rows)?)
+}
+
+fn show_faults(faults: &[Fault], out: &mut Output) -> Result<()> {
+    for fault in faults {
+        let code = fault.code.map(|code| format!("match {code}, ")).unwrap_or_default();
+        let seq = fault.seq.map(|seq| format!("seq {seq}, ")).unwrap_or_default();
+        out.line(format_args!("  {code}{seq}{}: {}", fault.kind, fault.detail))?;
+    }
+    Ok(())
+}

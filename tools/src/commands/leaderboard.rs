@@ -1,0 +1,96 @@
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use sodtori_api::service::{Clock, SystemClock};
+use sodtori_api::wire::{EmpireGauge, LeaderboardRow, MAX_PAGE_ROWS, Player, Seasons};
+use sodtori_auditor::Scope;
+use sodtori_auditor::standings::Board;
+
+use super::matches::rows_wanted;
+use super::player;
+use crate::Verdict;
+use crate::client::Client;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{Output, cells, count};
+
+const ROWS_AROUND: usize = 11;
+
+#[derive(clap::Args)]
+pub struct ShowLeaderboard {
+    /// A season such as 2026-q4, or all
+    #[arg(long, default_value = "current")]
+    season: String,
+    /// goop, steals or wins
+    #[arg(long, default_value = "goop", value_name = "BOARD")]
+    by: Board,
+    /// At most this many rows [default: 50 in a table, and all with --json or --csv]
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// Show the rows around this player: an id, uid or name
+    #[arg(long, value_name = "PLAYER")]
+    around: Option<String>,
+    /// Print CSV
+    #[arg(long, conflicts_with = "json")]
+    csv: bool,
+}
+
+impl ShowLeaderboard {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let season = Scope::parse(&self.season, SystemClock.now_ms())?;
+        let client = Connection::open(context, IfAbsent::Empty)?;
+        let around = self.around.as_deref().map(|who| player::find(&client, who)).transpose()?;
+        let limit = match around {
+            Some(_) => self.limit.map_or(ROWS_AROUND, NonZeroUsize::get).min(MAX_PAGE_ROWS),
+            None => rows_wanted(self.limit, out.json || self.csv),
+        };
+        let query = [("around", around.map(|Player { player, .. }| player.to_string()))];
+        let rows: Vec<LeaderboardRow> =
+            client.list(&format!("/v1/leaderboards/{season}/{}", self.by), &query, limit)?;
+        let table = rows.iter().map(|LeaderboardRow { rank, player, name, total }| {
+            cells![rank, player, name, total.goop, total.steals, total.wins, total.losses]
+        });
+        if out.json {
+            rows.iter().try_for_each(|row| out.object(row))?;
+        } else if self.csv {
+            out.csv(
+                [cells!["rank", "player", "name", "goop", "steals", "wins", "losses"]]
+                    .into_iter()
+                    .chain(table),
+            )?;
+        } else if rows.is_empty() {
+            out.line(format_args!("No goop in {season} yet.{}", other_seasons(&client)?))?;
+        } else {
+            let empire = client
+                .get::<EmpireGauge>("/v1/empire", &[("season", Some(season.to_string()))])?
+                .totals;
+            let title = if season == Scope::AllTime {
+                "All time".into()
+            } else {
+                format!("Season {season}")
+            };
+            let (matches, players) =
+                (count(empire.matches, "match"), count(empire.players, "player"));
+            out.line(format_args!(
+                "{title}, by {}: {} goop from {matches} and {players}",
+                self.by, empire.goop
+            ))?;
+            out.table(&[">Rank", "Player", "Name", ">Goop", ">Steals", ">Wins", ">Losses"], table)?;
+        }
+        Ok(Verdict::Fine)
+    }
+}
+
+fn other_seasons(client: &Client) -> Result<String> {
+    let seasons = client.get::<Seasons>("/v1/seasons", &[])?.seasons;
+    let played: Vec<_> = seasons
+        .into_iter()
+        .filter(|season| season.empire.matches > 0)
+        .map(|season| season.id)
+        .collect();
+    Ok(if played.is_empty() {
+        String::new()
+    } else {
+        format!(" Try --season with {}, or all.", played.join(", "))
+    })
+}

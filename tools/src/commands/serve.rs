@@ -1,0 +1,100 @@
+use std::io::IsTerminal;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
+
+use anyhow::{Context as _, Result, bail};
+use serde_json::json;
+use sodtori_api::http::{Purpose, Server};
+use sodtori_ledger::{DataDir, write_private};
+use tracing_subscriber::EnvFilter;
+
+use crate::client::Client;
+use crate::connect::{self, Holder, SERVER_FILE, ServerFile};
+use crate::context::Context;
+use crate::output::Output;
+use crate::{Verdict, WrongCall};
+
+#[derive(clap::Args)]
+pub struct Listen {
+    /// The address to listen on; port 0 takes any free one [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<String>,
+}
+
+impl Listen {
+    pub fn bind(&self, context: &Context) -> Result<TcpListener> {
+        let address =
+            self.listen.as_deref().or(context.listen.as_deref()).unwrap_or("127.0.0.1:8080");
+        let resolved = address.to_socket_addrs().map_err(|error| {
+            WrongCall(format!(
+                "cannot listen on {address:?}: {error}. An address is like 127.0.0.1:8080"
+            ))
+        })?;
+        TcpListener::bind(resolved.as_slice()).with_context(|| {
+            format!("cannot listen on {address}, so choose another address with --listen")
+        })
+    }
+}
+
+pub fn run(listen: Listen, context: &Context, out: &mut Output) -> Result<Verdict> {
+    if context.url.is_some() {
+        bail!(WrongCall("serve takes a data directory, not a URL: pass --data".into()));
+    }
+    let path = context.data();
+    let dir = match connect::take(&path)? {
+        Holder::Us(dir) => dir,
+        Holder::Server(other) => {
+            bail!("{} is already being served at {}", path.display(), other.url())
+        }
+    };
+    serve(dir, listen.bind(context)?, context, |client| {
+        if out.json {
+            out.object(&json!({ "url": client.url(), "data": path }))?;
+        } else {
+            out.line(format_args!("Serving {} at {}", path.display(), client.url()))?;
+        }
+        Ok(out.print()?)
+    })
+}
+
+/// Serves until a signal. `ready` is called once the server answers.
+pub fn serve(
+    dir: DataDir,
+    listener: TcpListener,
+    context: &Context,
+    ready: impl FnOnce(&Client) -> Result<()>,
+) -> Result<Verdict> {
+    start_logging(context)?;
+    let service = connect::service(Some(&dir), &context.settings)?;
+    let server = Server::start(&service, listener, Purpose::Serve)?;
+    let url = format!("http://{}", reachable(server.address()));
+    let file = ServerFile { url, token: service.operator_token().to_owned() };
+    let path = dir.path().join(SERVER_FILE);
+    write_private(&path, &serde_json::to_string(&file)?)
+        .with_context(|| format!("cannot write {}", path.display()))?;
+    let served = ready(&Client::local(&file.url, &file.token)).and_then(|()| Ok(server.wait()?));
+    let _ = std::fs::remove_file(path);
+    served.map(|()| Verdict::Fine)
+}
+
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
+}
+
+fn start_logging(context: &Context) -> Result<()> {
+    let filter = EnvFilter::try_new(context.log.as_deref().unwrap_or("warn,sodtori=info"))
+        .map_err(|error| WrongCall(format!("the setting log is not a filter: {error}")))?;
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+    if context.log_json {
+        logger.json().init()
+    } else {
+        logger.with_ansi(std::io::stderr().is_terminal()).init()
+    }
+    Ok(())
+}

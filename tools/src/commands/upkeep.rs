@@ -1,0 +1,49 @@
+//! `key` and `rebuild`.
+
+use anyhow::Result;
+use sodtori_api::wire::{Keys, Rebuilt};
+
+use crate::Verdict;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{self, Output, count};
+
+#[derive(clap::Subcommand)]
+pub enum Key {
+    /// Print the public key
+    Show,
+}
+
+impl Key {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let keys: Keys = Connection::open(context, IfAbsent::Create)?.get("/v1/keys", &[])?;
+        if out.json {
+            out.object(&keys)?
+        } else {
+            out.line(keys.current)?
+        }
+        Ok(Verdict::Fine)
+    }
+}
+
+pub fn rebuild(context: &Context, out: &mut Output) -> Result<Verdict> {
+    let client = Connection::open(context, IfAbsent::Fail)?;
+    let _progress = output::progress("rebuilding", None);
+    let rebuilt: Rebuilt = client.post("/v1/admin/rebuild", &[], &())?;
+    if out.json {
+        out.object(&rebuilt)?;
+    } else {
+        out.line(format_args!(
+            "Refolded {}. Mended {} of the standings, and the snapshots of {}.",
+            count(rebuilt.entries, "journal entry"),
+            count(rebuilt.rows_mended, "row"),
+            count(rebuilt.snapshots_mended, "match"),
+        ))?;
+        for code in &rebuilt.damaged {
+            out.line(format_args!(
+                "Match {code} is damaged, and only a copy of the ledger can mend it."
+            ))?;
+        }
+    }
+    Ok(Verdict::fine_if(rebuilt.damaged.is_empty()))
+}

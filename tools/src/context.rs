@@ -1,0 +1,85 @@
+//! Settings: a TOML file, then `SODTORI_*` variables, then flags, each over the one before.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use config::{Config, Environment, File, FileFormat, Map};
+use serde::Deserialize;
+use sodtori_api::Settings;
+
+use crate::args::Global;
+use crate::{WrongCall, input, output};
+
+/// The settings of the command line itself. The rest are the service's.
+const OWN: [&str; 6] = ["data", "url", "token", "listen", "log", "log_json"];
+
+#[derive(Deserialize)]
+pub struct Context {
+    data: Option<PathBuf>,
+    pub url: Option<String>,
+    pub token: Option<String>,
+    pub listen: Option<String>,
+    /// A `tracing` filter.
+    pub log: Option<String>,
+    #[serde(default)]
+    pub log_json: bool,
+    #[serde(skip)]
+    pub settings: Settings,
+}
+
+impl Context {
+    pub fn load(global: Global) -> Result<Context> {
+        let wrong = |error: &dyn std::fmt::Display| {
+            WrongCall(format!("in the settings: {}", error.to_string().trim()))
+        };
+        let layers = layers(&global).map_err(|error| wrong(&format_args!("{error:#}")))?;
+        let mut context: Context =
+            layers.clone().try_deserialize().map_err(|error| wrong(&error))?;
+        let mut rest: Map<String, config::Value> = layers.try_deserialize()?;
+        rest.retain(|name, _| !OWN.contains(&name.as_str()));
+        context.settings =
+            config::Value::from(rest).try_deserialize().map_err(|error| wrong(&error))?;
+        context.settings.check().map_err(|error| wrong(&error))?;
+        if global.data.is_some() || global.url.is_some() {
+            (context.data, context.url) = (global.data.clone(), global.url.clone());
+        }
+        if context.data.is_some() && context.url.is_some() {
+            return Err(wrong(&"data and url are both set: choose one with --data or --url").into());
+        }
+        context.token = global.token.or(context.token);
+        Ok(context)
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.data.clone().unwrap_or_else(|| "sodtori-data".into())
+    }
+}
+
+fn layers(global: &Global) -> Result<Config> {
+    let mut layers = Config::builder();
+    if let Some(path) = &global.config {
+        layers =
+            layers.add_source(File::from_str(&input::read_text(path, 1 << 20)?, FileFormat::Toml));
+    }
+    let defaults = serde_json::to_value(Settings::default())?;
+    let mut named = Map::new();
+    for (name, value) in std::env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        let Some(setting) = name.strip_prefix("SODTORI_").map(str::to_lowercase) else { continue };
+        let section = setting.split("__").next().unwrap_or_default();
+        if OWN.contains(&section) || defaults.get(section).is_some() {
+            named.insert(setting, value.into_owned());
+        } else if section != "config" {
+            output::note(format_args!("warning: {name} is not a setting, so it is ignored"));
+        }
+    }
+    named.retain(|_, value| !value.is_empty());
+    layers = layers.add_source(Environment::default().separator("__").source(Some(named)));
+    for assignment in &global.set {
+        let Some((name, value)) = assignment.split_once('=') else {
+            anyhow::bail!("--set takes NAME=VALUE, and {assignment:?} has no =");
+        };
+        layers = layers.set_override(name, value)?;
+    }
+    Ok(layers.build()?)
+}

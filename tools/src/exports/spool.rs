@@ -1,0 +1,119 @@
+//! Documents wait in a temporary file. Memory holds only where each is and how it sorts.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+use sodtori_api::service::import::{ended_at_ms, id_of};
+
+use super::{Collection, firestore};
+
+pub(super) const TOO_LARGE: &str = "it is over 4 MiB, the limit for one document";
+
+pub struct Spool {
+    pub(super) collection: Collection,
+    file: BufWriter<File>,
+    written: u64,
+    /// Each export's name, and its own time.
+    sources: Vec<(String, Option<u64>)>,
+    slots: Vec<Slot>,
+}
+
+pub struct Slot {
+    pub id: Option<String>,
+    pub exported_at_ms: Option<u64>,
+    ended_at_ms: Option<u64>,
+    /// Orders documents that agree on their end and their id.
+    digest: [u8; 8],
+    source: usize,
+    /// Where it is in the file, or why it could not be read.
+    place: Result<Range<u64>, String>,
+}
+
+impl Spool {
+    pub fn new(collection: Collection) -> io::Result<Spool> {
+        let file = BufWriter::new(tempfile::tempfile()?);
+        Ok(Spool { collection, file, written: 0, sources: Vec::new(), slots: Vec::new() })
+    }
+
+    pub fn begin_file(&mut self, name: String) {
+        self.sources.push((name, None));
+    }
+
+    pub fn push(&mut self, document: Value, key: Option<&str>, too_large: bool) -> io::Result<()> {
+        let (document, exported_at_ms) = firestore::unwrap(document, key, self.collection);
+        if too_large {
+            self.push_unreadable(id_of(&document), TOO_LARGE.into());
+            return Ok(());
+        }
+        let bytes = serde_json::to_vec(&document)?;
+        self.file.write_all(&bytes)?;
+        let mut digest = [0; 8];
+        digest.copy_from_slice(&blake3::hash(&bytes).as_bytes()[..8]);
+        let place = Ok(self.written..self.written + bytes.len() as u64);
+        self.written += bytes.len() as u64;
+        let (id, ended_at_ms, source) =
+            (id_of(&document), ended_at_ms(&document), self.sources.len() - 1);
+        self.slots.push(Slot { id, exported_at_ms, ended_at_ms, digest, source, place });
+        Ok(())
+    }
+
+    pub(super) fn push_unreadable(&mut self, id: Option<String>, why: String) {
+        let source = self.sources.len() - 1;
+        self.slots.push(Slot {
+            id,
+            exported_at_ms: None,
+            ended_at_ms: None,
+            digest: [0; 8],
+            source,
+            place: Err(why),
+        });
+    }
+
+    pub(super) fn take_back(&mut self, slots: Range<usize>) {
+        self.slots.drain(slots);
+    }
+
+    pub(super) fn set_export_time(&mut self, at_ms: Option<u64>) {
+        if let Some((_, time)) = self.sources.last_mut() {
+            *time = at_ms;
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// Puts the documents in order of their end, so that the files' order cannot matter.
+    pub fn sort(&mut self) -> io::Result<()> {
+        for slot in &mut self.slots {
+            slot.exported_at_ms = slot.exported_at_ms.or(self.sources[slot.source].1);
+        }
+        let end = |slot: &Slot| slot.ended_at_ms.or(slot.exported_at_ms).unwrap_or(u64::MAX);
+        self.slots.sort_by(|a, b| (end(a), &a.id, a.digest).cmp(&(end(b), &b.id, b.digest)));
+        self.file.flush()
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub fn source_of(&self, slot: &Slot) -> &str {
+        &self.sources[slot.source].0
+    }
+
+    /// The document, or why the export's entry could not be read.
+    pub fn fetch(&self, slot: &Slot) -> io::Result<Result<Box<RawValue>, String>> {
+        let place = match &slot.place {
+            Ok(place) => place,
+            Err(why) => return Ok(Err(why.clone())),
+        };
+        let (mut file, mut bytes) =
+            (self.file.get_ref(), vec![0; (place.end - place.start) as usize]);
+        file.seek(SeekFrom::Start(place.start))?;
+        file.read_exact(&mut bytes)?;
+        Ok(Ok(serde_json::from_slice(&bytes)?))
+    }
+}
