@@ -99,7 +99,7 @@ fn a_cursor_neither_skips_nor_repeats_while_others_climb() {
     let (page, more) =
         world.boards.page(Scope::AllTime, Board::Goop, Start::Top, 2).unwrap().unwrap();
     let cursor = page[1].place.to_string().parse().unwrap();
-    world.play(Sketch { summons: [8, 8], ..Sketch::win(7, 8, OCTOBER) });
+    world.play(Sketch { summons: [6, 6], ..Sketch::win(7, 8, OCTOBER) });
     assert!(more);
     assert_eq!(world.board(Board::Goop, Start::After(cursor), 9), [(3, 5), (6, 2), (6, 4), (6, 6)]);
 }
