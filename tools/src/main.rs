@@ -1,6 +1,7 @@
 //! The `sodtori` binary. A command that touches a ledger is a client of the HTTP API.
 
 mod args;
+mod bench;
 mod client;
 mod commands;
 mod connect;

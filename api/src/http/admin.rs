@@ -1,22 +1,22 @@
 //! What the commands need.
 
-use actix_web::web::{Data, Json, Path, Payload, Query};
+use actix_web::web::{Data, Json, Payload, Query};
 use actix_web::{HttpRequest, get, post};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::extract::{Moderator, Operator, body};
+use super::extract::{InPath, MatchCode, Moderator, Operator, body};
 use super::{Answer, call};
-use crate::service::{Audience, Service, read_code};
+use crate::service::{Audience, Service};
 use crate::wire::{
-    Audit, ImportBatch, ImportResults, MAX_IMPORT_BATCH_BYTES, MatchFilter, MatchRow, Page, Paging,
-    Player, Rebuilt, Sweep,
+    Audit, ImportBatch, ImportResults, MAX_IMPORT_BATCH_BYTES, MatchFilter, MatchRow, MatchState,
+    Page, Paging, Player, Rebuilt, Sweep, UserBatch, UserResults,
 };
 
 pub(super) fn routes(config: &mut ServiceConfig) {
     config.service(import).service(list_matches).service(find_player).service(audit_match);
-    config.service(audit_ledger).service(rebuild);
+    config.service(audit_ledger).service(rebuild).service(import_users).service(abort);
 }
 
 /// Imports a batch of matches.
@@ -71,10 +71,10 @@ async fn find_player(service: Data<Service>, _: Moderator, who: Query<Who>) -> A
 }
 
 /// The audit of a stored match, with what only staff may see.
-#[utoipa::path(tag = "admin", security(("admin" = [])), responses((status = 200, body = Audit)))]
+#[utoipa::path(tag = "admin", security(("admin" = [])), params(InPath), responses((status = 200, body = Audit)))]
 #[get("/v1/admin/matches/{code}/audit")]
-async fn audit_match(service: Data<Service>, _: Moderator, code: Path<String>) -> Answer<Audit> {
-    call(&service, move |service| service.audit(read_code(&code)?, Audience::Staff)).await.map(Json)
+async fn audit_match(service: Data<Service>, _: Moderator, code: MatchCode) -> Answer<Audit> {
+    call(&service, move |service| service.audit(code.0, Audience::Staff)).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -105,4 +105,31 @@ async fn audit_ledger(
 #[post("/v1/admin/rebuild")]
 async fn rebuild(service: Data<Service>, _: Operator) -> Answer<Rebuilt> {
     call(&service, Service::rebuild).await.map(Json)
+}
+
+/// Imports a batch of the `users` collection.
+#[utoipa::path(tag = "admin", security(("admin" = [])), request_body = UserBatch, responses((status = 200, body = UserResults)))]
+#[post("/v1/admin/user-imports")]
+async fn import_users(
+    service: Data<Service>,
+    _: Operator,
+    request: HttpRequest,
+    payload: Payload,
+) -> Answer<UserResults> {
+    let batch: UserBatch = body(&request, payload, MAX_IMPORT_BATCH_BYTES).await?;
+    Ok(Json(UserResults {
+        results: call(&service, move |service| service.import_users(&batch)).await?,
+    }))
+}
+
+/// Ends a live match as a `no_contest`.
+#[utoipa::path(tag = "admin", security(("admin" = [])), params(InPath), responses((status = 200, body = MatchState)))]
+#[post("/v1/admin/matches/{code}/abort")]
+async fn abort(service: Data<Service>, _: Operator, code: MatchCode) -> Answer<MatchState> {
+    let aborted = call(&service, move |service| {
+        service.abort(code.0)?;
+        service.settle()?;
+        service.match_state(code.0, None)
+    });
+    aborted.await.map(Json)
 }

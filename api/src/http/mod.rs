@@ -1,10 +1,15 @@
 //! The routes. A handler extracts its input, makes one call to the service, and responds.
 
+mod accounts;
 mod admin;
+mod events;
 mod extract;
+mod guard;
 mod health;
+mod lobby;
 mod observe;
 mod openapi;
+mod play;
 mod replays;
 mod respond;
 mod server;
@@ -22,6 +27,10 @@ type Answer<T> = Result<Json<T>, Problem>;
 fn routes(config: &mut ServiceConfig) {
     replays::routes(config);
     standings::routes(config);
+    accounts::routes(config);
+    lobby::routes(config);
+    play::routes(config);
+    config.service(events::events);
     admin::routes(config);
     health::routes(config);
 }

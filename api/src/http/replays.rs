@@ -7,10 +7,10 @@ use sodtori_ledger::Replay;
 use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::extract::body;
+use super::extract::{InPath, MatchCode, body};
 use super::{Answer, call};
 use crate::Problem;
-use crate::service::{Audience, Service, read_code};
+use crate::service::{Audience, Service, Visit};
 use crate::wire::{Audit, Frame, Keys, MAX_MATCH_BYTES, Rules};
 
 pub(super) fn routes(config: &mut ServiceConfig) {
@@ -19,14 +19,14 @@ pub(super) fn routes(config: &mut ServiceConfig) {
 }
 
 /// A match's replay document.
-#[utoipa::path(tag = "replays", responses((status = 200, body = Replay), (status = 304, description = "The ETag still holds")))]
+#[utoipa::path(tag = "replays", params(InPath), responses((status = 200, body = Replay), (status = 304, description = "The ETag still holds")))]
 #[get("/v1/replays/{code}")]
 async fn replay(
     service: Data<Service>,
-    code: Path<String>,
+    code: MatchCode,
     request: HttpRequest,
 ) -> Result<HttpResponse, Problem> {
-    let replay = call(&service, move |service| service.replay(read_code(&code)?)).await?;
+    let replay = call(&service, move |service| service.replay(code.0)).await?;
     // Weak, as it is the same for every compression. Names can change, so caches must ask again.
     let state = format!("{}{:?}", replay.seal.signature, replay.names);
     let tag = EntityTag::new_weak(blake3::hash(state.as_bytes()).to_hex()[..24].to_owned());
@@ -42,17 +42,19 @@ async fn replay(
 /// The board after one event.
 #[utoipa::path(tag = "replays", responses((status = 200, body = Frame)))]
 #[get("/v1/replays/{code}/frames/{seq}")]
-async fn frame(service: Data<Service>, path: Path<(String, u64)>) -> Answer<Frame> {
-    call(&service, move |service| service.frame(read_code(&path.0)?, path.1)).await.map(Json)
+async fn frame(
+    service: Data<Service>,
+    code: MatchCode,
+    path: Path<(String, u64)>,
+) -> Answer<Frame> {
+    call(&service, move |service| service.frame(code.0, path.1)).await.map(Json)
 }
 
 /// The audit of a stored match.
-#[utoipa::path(tag = "replays", responses((status = 200, body = Audit)))]
+#[utoipa::path(tag = "replays", params(InPath), responses((status = 200, body = Audit)))]
 #[get("/v1/replays/{code}/audit")]
-async fn audit(service: Data<Service>, code: Path<String>) -> Answer<Audit> {
-    call(&service, move |service| service.audit(read_code(&code)?, Audience::Public))
-        .await
-        .map(Json)
+async fn audit(service: Data<Service>, code: MatchCode) -> Answer<Audit> {
+    call(&service, move |service| service.audit(code.0, Audience::Public)).await.map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -67,10 +69,14 @@ struct AuditOptions {
 #[post("/v1/audits")]
 async fn audit_document(
     service: Data<Service>,
+    visit: Visit,
     options: Query<AuditOptions>,
     request: HttpRequest,
     payload: Payload,
 ) -> Answer<Audit> {
+    if !visit.token.is_some_and(|token| service.is_operator_token(&token)) {
+        service.limits.audits.admit(&visit.address)?;
+    }
     let document: Value = body(&request, payload, MAX_MATCH_BYTES).await?;
     call(&service, move |service| {
         service.audit_document(&document, options.allow_live == Some(true))

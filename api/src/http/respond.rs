@@ -2,9 +2,15 @@ use actix_web::http::{StatusCode, header};
 use actix_web::{HttpResponse, ResponseError};
 
 use crate::Problem;
+use crate::service::Effect;
 use crate::wire::ProblemBody;
 
 pub(super) const PROBLEM_JSON: &str = "application/problem+json";
+
+/// 201, or 200 for a repeat.
+pub(super) fn made(effect: Effect, body: impl serde::Serialize) -> HttpResponse {
+    if effect == Effect::Made { HttpResponse::Created() } else { HttpResponse::Ok() }.json(body)
+}
 
 impl ResponseError for Problem {
     fn status_code(&self) -> StatusCode {
@@ -12,15 +18,20 @@ impl ResponseError for Problem {
         match self.code {
             BadRequest => StatusCode::BAD_REQUEST,
             Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden => StatusCode::FORBIDDEN,
+            Forbidden | GuestsOff | NotSeated => StatusCode::FORBIDDEN,
             NoSuchRoute | NoSuchMatch | NoSuchEvent | NoSuchPlayer | NoSuchSeason | NoSuchBoard => {
                 StatusCode::NOT_FOUND
             }
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            AmbiguousPlayer | MatchOver | NoUndo => StatusCode::CONFLICT,
+            AmbiguousPlayer | MatchOver | NotStarted | AlreadyStarted | MatchFull
+            | OwnInvitation | SeqTaken | SeqAhead | NotYourTurn | NoUndo | NothingToUndo => {
+                StatusCode::CONFLICT
+            }
+            Expired => StatusCode::GONE,
+            RateLimited | TooManyMatches | TooManyStreams => StatusCode::TOO_MANY_REQUESTS,
             TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            IllegalAction => StatusCode::UNPROCESSABLE_ENTITY,
-            Contended | Busy | StoreFailed => StatusCode::SERVICE_UNAVAILABLE,
+            IllegalAction | BadMatch | BadName | KeyReused => StatusCode::UNPROCESSABLE_ENTITY,
+            SignInUnavailable | Contended | Busy | StoreFailed => StatusCode::SERVICE_UNAVAILABLE,
             Damaged | Internal => StatusCode::INTERNAL_SERVER_ERROR,
         }
     }

@@ -5,15 +5,17 @@ use std::thread::JoinHandle;
 
 use actix_web::dev::ServerHandle;
 use actix_web::middleware::{Compress, from_fn};
+use actix_web::rt::signal::unix::{SignalKind, signal};
 use actix_web::web::{self, Data};
 use actix_web::{App, HttpServer, rt};
 use utoipa_actix_web::AppExt;
 
 use super::extract::bad_request;
-use super::{observe, openapi, routes};
+use super::{guard, observe, openapi, routes};
 use crate::service::{Service, Timers};
 
 const DRAIN_SECONDS: u64 = 10;
+const BACKLOG: i32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -85,6 +87,8 @@ fn configure(
     listener: TcpListener,
     purpose: Purpose,
 ) -> io::Result<actix_web::dev::Server> {
+    tune(&listener, service.settings.streams.slow_reader_ms)?;
+    let stopped = service.clone();
     let server = HttpServer::new(move || {
         let (app, api) = App::new()
             .into_utoipa_app()
@@ -101,12 +105,38 @@ fn configure(
             )
             .route("/openapi.json", web::get().to(openapi::document))
             .default_service(web::to(openapi::no_route))
+            .wrap(from_fn(guard::rate_limit))
+            .wrap(guard::cors(&service.settings))
             .wrap(from_fn(observe::observe))
             .wrap(Compress::default())
     });
     let server = match purpose {
-        Purpose::Serve => server.shutdown_timeout(DRAIN_SECONDS),
+        Purpose::Serve => {
+            let (mut interrupt, mut terminate) =
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+            server.shutdown_timeout(DRAIN_SECONDS).shutdown_signal(async move {
+                tokio::select! {
+                    _ = interrupt.recv() => {}
+                    _ = terminate.recv() => {}
+                }
+                stopped.end_streams();
+            })
+        }
         Purpose::Command => server.workers(1).disable_signals(),
     };
-    Ok(server.tcp_nodelay(true).listen(listener)?.run())
+    // A stream whose reader has hung up must free its place at once.
+    Ok(server.h1_allow_half_closed(false).tcp_nodelay(true).listen(listener)?.run())
+}
+
+/// The kernel drops a connection that takes no data for too long, and queues little for it
+/// meanwhile. Accepted sockets inherit both options.
+fn tune(listener: &TcpListener, patience_ms: u32) -> io::Result<()> {
+    let socket = socket2::SockRef::from(listener);
+    #[cfg(target_os = "linux")]
+    {
+        socket.set_tcp_user_timeout(Some(std::time::Duration::from_millis(patience_ms.into())))?;
+        socket.set_tcp_notsent_lowat(32 << 10)?;
+    }
+    // The standard library's backlog is too short for a crowd that reconnects after a restart.
+    socket.listen(BACKLOG)
 }

@@ -13,6 +13,8 @@ use crate::Problem;
 
 /// The bell only saves waiting: a follower that misses it looks again after this long.
 const POLL: Duration = Duration::from_millis(250);
+const SWEEP_EVERY: Duration = Duration::from_millis(100);
+const TIDY_EVERY: Duration = Duration::from_secs(60);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -57,6 +59,21 @@ impl Timers {
         let mut timers =
             Timers { service: Arc::clone(service), stopping: Arc::default(), threads: Vec::new() };
         timers.repeat("followers", |service| service.settle().map(|()| service.bell.wait()))?;
+        // Downtime is recorded before anyone can be told a deadline.
+        if let Err(problem) = service.tick() {
+            tracing::error!(%problem, "the first sweep failed");
+        }
+        timers.repeat("sweeper", |service| {
+            if !service.tick()? {
+                std::thread::park_timeout(SWEEP_EVERY);
+            }
+            Ok(())
+        })?;
+        timers.repeat("tidier", |service| {
+            service.limits.forget_idle();
+            std::thread::park_timeout(TIDY_EVERY);
+            Ok(())
+        })?;
         Ok(timers)
     }
 

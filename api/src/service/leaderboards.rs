@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sodtori_auditor::standings::{COUNTERS, EMPIRE, Empire, ROWS, Ranked, Start};
+use sodtori_auditor::standings::{EMPIRE, Empire, ROWS, Ranked, Start};
 use sodtori_auditor::{Scope, Season};
 use sodtori_ledger::PlayerId;
 use sodtori_ledger::store::View;
@@ -52,7 +52,7 @@ impl Service {
     }
 
     pub fn player(&self, player: PlayerId) -> Result<Player, Problem> {
-        let counter = self.db().get(&COUNTERS, &player)?.unwrap_or_default();
+        let (counter, live) = self.counter_of(player)?;
         let mut standings = Vec::new();
         for scope in self.empires()?.into_keys().rev() {
             if let Some(row) = self.db().get(&ROWS, &(scope, player))?.filter(|row| !row.withdrawn)
@@ -63,9 +63,9 @@ impl Service {
         Ok(Player {
             player,
             name: self.name_of(player)?,
-            forever: counter.forever,
+            forever: counter.forever + live,
             opening: counter.opening,
-            live: 0,
+            live,
             uploaded: counter.uploaded,
             standings,
         })

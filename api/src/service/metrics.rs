@@ -1,7 +1,7 @@
 use prometheus::core::Collector;
 use prometheus::{
-    HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, Registry,
-    TextEncoder, exponential_buckets,
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
+    Registry, TextEncoder, exponential_buckets,
 };
 use sodtori_ledger::journal;
 
@@ -14,6 +14,8 @@ pub(crate) struct Metrics {
     pub(crate) request_seconds: HistogramVec,
     pub(super) imports: IntCounterVec,
     pub(super) audit_faults: IntCounter,
+    pub(super) append_seconds: Histogram,
+    streams: IntGauge,
     journal_entries: IntGauge,
     follower_lag: IntGaugeVec,
 }
@@ -33,6 +35,9 @@ impl Metrics {
             |name, help, labels| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
         let seconds = HistogramOpts::new("http_request_seconds", "Time until a response begins")
             .buckets(exponential_buckets(0.00025, 2.0, 16)?);
+        let appends =
+            HistogramOpts::new("append_seconds", "Time to sign a hosted event and make it durable")
+                .buckets(seconds.buckets.clone());
         let lag =
             Opts::new("follower_lag_entries", "Journal entries that a follower has yet to see");
         Ok(Metrics {
@@ -52,6 +57,8 @@ impl Metrics {
                 IntGauge::new("journal_entries", "The journal's length"),
             )?,
             follower_lag: add(&registry, IntGaugeVec::new(lag, &["follower"]))?,
+            append_seconds: add(&registry, Histogram::with_opts(appends))?,
+            streams: add(&registry, IntGauge::new("open_streams", "Event streams being served"))?,
             registry,
         })
     }
@@ -63,6 +70,7 @@ impl Service {
         let followers =
             [("gate", self.gate.position()?), ("standings", self.standings.position()?)];
         let entries = journal::length(self.db())?;
+        self.metrics.streams.set(self.watchers.count() as i64);
         self.metrics.journal_entries.set(entries as i64);
         for (follower, position) in followers {
             self.metrics

@@ -1,28 +1,29 @@
 //! What the routes do. Everything here is synchronous and knows nothing of HTTP.
 
-mod access;
 mod audits;
 mod clock;
 mod followers;
+mod hosting;
+mod identity;
 pub mod import;
 mod leaderboards;
+mod limits;
 mod matches;
 mod metrics;
-mod names;
-mod players;
 mod replays;
-mod secrets;
 
 use std::sync::Arc;
 
-pub use access::{Audience, Role};
 pub use clock::{Clock, SystemClock};
 pub use followers::Timers;
-pub use names::is_control;
+pub(crate) use hosting::Watch;
+pub use hosting::{Effect, Message, Resume, Sent, Spot};
+pub use identity::names::is_control;
+use identity::secrets;
+pub use identity::{Audience, Caller, Role, Visit};
 use parking_lot::{Mutex, MutexGuard};
 use rand::SeedableRng;
 use rand::rngs::ChaCha12Rng;
-pub(crate) use replays::read_code;
 use sodtori_auditor::honesty::Gate;
 use sodtori_auditor::standings::{Boards, Standings};
 use sodtori_ledger::store::{self, Db};
@@ -33,6 +34,7 @@ use crate::{Problem, ProblemCode, Settings};
 pub struct Service {
     pub(crate) settings: Settings,
     pub(crate) metrics: metrics::Metrics,
+    pub(crate) limits: limits::Limits,
     ledger: Arc<Ledger>,
     gate: Gate,
     standings: Standings,
@@ -44,6 +46,11 @@ pub struct Service {
     operator_token: String,
     dry_runs: Mutex<import::DryRuns>,
     bell: followers::Bell,
+    firebase: Option<identity::Firebase>,
+    watchers: hosting::Watchers,
+    sweeper: hosting::Sweeper,
+    /// Keeps this process from racing itself to pair the queue.
+    pairing: Mutex<()>,
 }
 
 impl Service {
@@ -68,6 +75,11 @@ impl Service {
             rng: Mutex::new(rng),
             dry_runs: Mutex::default(),
             bell: followers::Bell::default(),
+            limits: limits::Limits::new(&settings.limits),
+            firebase: identity::Firebase::new(&settings.firebase),
+            watchers: hosting::Watchers::default(),
+            sweeper: hosting::Sweeper::default(),
+            pairing: Mutex::default(),
             ledger,
             settings,
             clock,

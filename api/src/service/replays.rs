@@ -5,10 +5,6 @@ use super::Service;
 use crate::wire::{Frame, Keys, RuleSetRow, Rules};
 use crate::{Problem, ProblemCode};
 
-pub(crate) fn read_code(text: &str) -> Result<Code, Problem> {
-    text.parse().map_err(|error| ProblemCode::NoSuchMatch.because(error))
-}
-
 pub(super) fn frame_of(code: Code, Folded { game, seq, sig }: Folded) -> Frame {
     let (turn, position, at) = (game.turns(), game.position(), game.last_at_ms());
     Frame {

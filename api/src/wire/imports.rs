@@ -2,7 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use sodtori_ledger::Code;
+use sodtori_ledger::{Code, PlayerId};
 use utoipa::ToSchema;
 
 pub const MAX_IMPORT_BATCH: usize = 1000;
@@ -64,4 +64,56 @@ impl Imported {
 pub struct ImportResults {
     /// One for each match, in order.
     pub results: Vec<Imported>,
+}
+
+/// Documents of the `users` collection.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct UserBatch {
+    #[schema(value_type = Vec<Object>)]
+    pub users: Vec<Box<RawValue>>,
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+/// A player's numbers. A claim may leave any of them out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Totals {
+    pub goop: Option<u64>,
+    pub wins: Option<u64>,
+    pub losses: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ImportedUser {
+    #[serde(flatten)]
+    pub result: Imported,
+    pub player: Option<PlayerId>,
+    /// What the document says.
+    pub claimed: Totals,
+    /// What the player's imported matches add up to.
+    pub ledger: Totals,
+    pub differs: bool,
+    /// The opening balance that this import journalled.
+    pub opening: u64,
+}
+
+impl From<Imported> for ImportedUser {
+    fn from(result: Imported) -> ImportedUser {
+        let none = Totals::default();
+        ImportedUser {
+            result,
+            player: None,
+            claimed: none,
+            ledger: none,
+            differs: false,
+            opening: 0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct UserResults {
+    /// One for each user, in order.
+    pub results: Vec<ImportedUser>,
 }

@@ -1,11 +1,13 @@
 //! The JSON of the routes. Keys are camelCase, and times are milliseconds since 1970 in UTC.
 
 mod audits;
+mod hosting;
 mod imports;
 mod matches;
 mod standings;
 
 pub use audits::*;
+pub use hosting::*;
 pub use imports::*;
 pub use matches::*;
 use serde::{Deserialize, Serialize};

@@ -20,3 +20,10 @@ pub struct Marks {
 pub struct Witness {
     pub marks: Sides<Marks>,
 }
+
+impl Marks {
+    /// Two unknown devices are not the same one.
+    pub fn shares_device(&self, other: &Marks) -> bool {
+        self.device.is_some() && self.device == other.device
+    }
+}

@@ -6,11 +6,12 @@ use sodtori_api::wire::{
     ImportBatch, ImportItem, ImportResults, Imported, MAX_MATCH_BYTES, Outcome,
 };
 
+use super::import_users;
 use crate::Verdict;
 use crate::client::Client;
 use crate::connect::{Connection, IfAbsent};
 use crate::context::Context;
-use crate::exports::{self, MATCHES, Slot, Spool};
+use crate::exports::{self, MATCHES, Slot, Spool, USERS};
 use crate::output::{self, Output, cells, count};
 
 /// Small enough that live matches wait only a moment for their turn at the journal.
@@ -21,8 +22,11 @@ const LISTED: usize = 20;
 #[derive(clap::Args)]
 pub struct Import {
     /// Exports of the matches collection, gzipped or not; - is standard input
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "users", value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// An export of the users collection. Give it with the last of the matches, or after them
+    #[arg(long, value_name = "FILE")]
+    users: Option<PathBuf>,
     /// Check everything and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -31,13 +35,27 @@ pub struct Import {
 impl Import {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
         let spool = exports::read(&self.files, MATCHES)?;
+        let users = self.users.clone().map(|path| exports::read(&[path], USERS)).transpose()?;
         let client = Connection::open(
             context,
             if self.dry_run { IfAbsent::Empty } else { IfAbsent::Create },
         )?;
+        let matches =
+            if self.files.is_empty() { Verdict::Fine } else { self.matches(&spool, &client, out)? };
+        let Some(users) = users else { return Ok(matches) };
+        if self.dry_run && !self.files.is_empty() {
+            output::note(
+                "note: a dry run writes no match, so users are held against only those imported before",
+            );
+        }
+        let users = import_users::run(&users, &client, self.dry_run, out)?;
+        Ok(Verdict::fine_if([matches, users] == [Verdict::Fine; 2]))
+    }
+
+    fn matches(&self, spool: &Spool, client: &Client, out: &mut Output) -> Result<Verdict> {
         let (mut outcomes, mut warnings, mut codes) =
             (BTreeMap::<Outcome, u64>::new(), 0, Vec::new());
-        send(&spool, &client, self.dry_run, |slot, mut result| {
+        send(spool, client, self.dry_run, |slot, mut result| {
             *outcomes.entry(result.outcome).or_default() += 1;
             let id = result
                 .id

@@ -4,6 +4,7 @@ mod audit;
 mod demo;
 mod engine;
 mod import;
+mod import_users;
 mod leaderboard;
 mod matches;
 mod player;
@@ -39,6 +40,8 @@ pub enum Command {
     /// The ledger's signing key
     #[command(subcommand)]
     Key(upkeep::Key),
+    /// End a live match as a no_contest
+    Abort(upkeep::Abort),
     /// Refold the snapshots and the standings from the events
     Rebuild,
     /// Resolve {rules, position, action} lines, to test another engine
@@ -47,6 +50,9 @@ pub enum Command {
     Perft(engine::Perft),
     /// Write a seeded season in the import format
     Simulate(simulate::Simulate),
+    /// Run a benchmark
+    #[command(subcommand)]
+    Bench(crate::bench::Bench),
 }
 
 impl Command {
@@ -61,6 +67,8 @@ impl Command {
             Command::Leaderboard(command) => command.run(context, out),
             Command::Player(command) => command.run(context, out),
             Command::Key(command) => command.run(context, out),
+            Command::Abort(command) => command.run(context, out),
+            Command::Bench(bench) => bench.run(out),
             Command::Rebuild => upkeep::rebuild(context, out),
             Command::Resolve(command) => command.run(),
             Command::Perft(command) => command.run(context, out),

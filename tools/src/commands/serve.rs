@@ -64,6 +64,8 @@ pub fn serve(
     ready: impl FnOnce(&Client) -> Result<()>,
 ) -> Result<Verdict> {
     start_logging(context)?;
+    // Each spectator holds a socket, and the usual soft limit is 1,024 files.
+    rlimit::increase_nofile_limit(1 << 20)?;
     let service = connect::service(Some(&dir), &context.settings)?;
     let server = Server::start(&service, listener, Purpose::Serve)?;
     let url = format!("http://{}", reachable(server.address()));

@@ -1,7 +1,8 @@
-//! `key` and `rebuild`.
+//! `key`, `abort` and `rebuild`.
 
 use anyhow::Result;
-use sodtori_api::wire::{Keys, Rebuilt};
+use sodtori_api::wire::{Keys, MatchState, Rebuilt};
+use sodtori_ledger::Code;
 
 use crate::Verdict;
 use crate::connect::{Connection, IfAbsent};
@@ -21,6 +22,25 @@ impl Key {
             out.object(&keys)?
         } else {
             out.line(keys.current)?
+        }
+        Ok(Verdict::Fine)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Abort {
+    /// A share code, or a link with one
+    code: String,
+}
+
+impl Abort {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let path = format!("/v1/admin/matches/{}/abort", self.code.parse::<Code>()?);
+        let state: MatchState = Connection::open(context, IfAbsent::Fail)?.post(&path, &[], &())?;
+        if out.json {
+            out.object(&state)?
+        } else {
+            out.line(format_args!("Match {} is aborted. Its summons are kept.", state.code))?
         }
         Ok(Verdict::Fine)
     }

@@ -23,6 +23,9 @@ pub struct Collection {
 
 pub const MATCHES: Collection = Collection { name: "matches", marks: &["moves", "players"] };
 
+pub const USERS: Collection =
+    Collection { name: "users", marks: &["uid", "displayName", "goop", "wins", "losses"] };
+
 impl Collection {
     fn marks(self, key: &str) -> bool {
         self.marks.contains(&key) || firestore::ENVELOPE_MARKS.contains(&key)

@@ -7,11 +7,12 @@ use sodtori_auditor::honesty::{Marks, WITNESSES, Witness};
 use sodtori_engine::Sides;
 use sodtori_ledger::journal::Appender;
 use sodtori_ledger::store::{Table, Txn, View};
-use sodtori_ledger::{Code, Origin, Seat};
+use sodtori_ledger::{Code, Mode, Origin, Seat};
 
 use super::draft::{Draft, id_of};
 use super::played::{Moment, Played};
-use crate::service::secrets::Digest;
+use super::uploads::CPU_MATCHES;
+use crate::service::identity::secrets::Digest;
 use crate::service::{Service, retry};
 use crate::wire::{ImportBatch, ImportItem, Imported, MAX_IMPORT_BATCH, MAX_MATCH_BYTES, Outcome};
 use crate::{Problem, ProblemCode};
@@ -80,7 +81,7 @@ impl Service {
         let played = Played::check(draft, moment)
             .map_err(|(outcome, why)| Imported::left_out(id.clone(), outcome, why))?;
         let id = id.ok_or_else(|| refused(None, "it needs an id of at most 1,500 bytes".into()))?;
-        let moves = played.moves_bytes();
+        let moves = [played.players_bytes(), played.moves_bytes()].concat();
         Ok(Checked {
             id_hash: self.secret.digest("import id", &id),
             play_hash: self
@@ -107,6 +108,18 @@ impl Service {
                 .map(Seat::from),
             None => Ok(Seat::CPU),
         })?;
+        let human =
+            players.green.player().or(players.red.player()).filter(|_| draft.mode == Mode::Cpu);
+        if let Some(key) = human.map(|player| self.cpu_match_key(player, &checked.played)) {
+            if let Some((code, Origin::Uploaded)) = txn.guard(&CPU_MATCHES, &key)? {
+                let why = "its player has uploaded it".into();
+                return Ok(Imported {
+                    code: Some(code),
+                    ..Imported::left_out(result.id, Outcome::Duplicate, why)
+                });
+            }
+            txn.put(&CPU_MATCHES, &key, &(code, Origin::Imported));
+        }
         let sealed = appender.seal(&mut checked.played.chain(
             &self.ledger,
             code,

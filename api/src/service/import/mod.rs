@@ -5,6 +5,8 @@ mod intake;
 mod moves;
 mod played;
 mod players;
+mod uploads;
+mod users;
 mod values;
 
 pub use draft::{ended_at_ms, id_of};

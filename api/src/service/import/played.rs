@@ -92,14 +92,14 @@ impl Played {
         Ok(log)
     }
 
-    /// Who played, and which moves.
-    pub(in crate::service) fn moves_bytes(&self) -> Vec<u8> {
+    pub(super) fn players_bytes(&self) -> Vec<u8> {
+        let uid =
+            |side| self.draft.players[side].uid.iter().flat_map(|uid| uid.bytes()).chain([0xff]);
+        Side::BOTH.into_iter().flat_map(uid).collect()
+    }
+
+    pub(super) fn moves_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
-        for side in Side::BOTH {
-            bytes.extend(
-                self.draft.players[side].uid.iter().flat_map(|uid| uid.bytes()).chain([0xff]),
-            );
-        }
         bytes.extend((self.draft.moves.len() as u64).to_be_bytes());
         for action in self.draft.moves.iter().map(|played| played.action) {
             bytes.extend([action.verb as u8, action.from.index(), action.dir as u8]);
@@ -107,14 +107,14 @@ impl Played {
         bytes
     }
 
-    /// With `moves_bytes`: all that must agree between two documents of one id.
+    /// With the players and the moves: all that must agree between two documents of one id.
     pub(super) fn result_bytes(&self) -> Vec<u8> {
         let Draft { rules, mode, first_move, .. } = self.draft;
         let winner = self.ending.winner.map_or(0, |side| side as u8 + 1);
         [&[mode as u8, first_move as u8, winner], rules.id().as_bytes()].concat()
     }
 
-    /// With `moves_bytes`: what makes a document under a new id the same match.
+    /// With the players and the moves: what makes a document under a new id the same match.
     pub(super) fn times_bytes(&self) -> Vec<u8> {
         let moves = self.draft.moves.iter().map(|played| played.at_ms);
         let times = [self.draft.created_at_ms, self.draft.ended_at_ms].into_iter().chain(moves);

@@ -5,7 +5,7 @@ use sodtori_engine::{Side, Sides};
 use sodtori_ledger::excerpt;
 
 use super::values::{field, shown, text};
-use crate::service::names;
+use crate::service::identity::names;
 use crate::wire::MAX_NAME_CHARS;
 
 const MAX_UID_CHARS: usize = 128;

@@ -1,4 +1,4 @@
-use super::Service;
+use crate::service::Service;
 use crate::{Problem, ProblemCode};
 
 /// What a token for the admin routes allows. An operator may do all that a moderator may.
@@ -17,13 +17,20 @@ pub enum Audience {
 
 impl Service {
     pub(crate) fn authorize(&self, token: Option<&str>, _needed: Role) -> Result<(), Problem> {
-        // Hashes compare in constant time.
-        let given = token.map(|token| blake3::hash(token.as_bytes()));
-        let known = [Some(&self.operator_token), self.settings.admin_token.as_ref()];
-        if known.into_iter().flatten().any(|known| Some(blake3::hash(known.as_bytes())) == given) {
+        if token.is_some_and(|token| self.is_operator_token(token)) {
             return Ok(());
         }
         Err(ProblemCode::Unauthorized
             .because("this route needs an admin token: send `Authorization: Bearer TOKEN`"))
+    }
+
+    /// This process's own token, or the one in the settings.
+    pub(crate) fn is_operator_token(&self, token: &str) -> bool {
+        // Hashes compare in constant time.
+        let (given, known) = (
+            blake3::hash(token.as_bytes()),
+            [Some(&self.operator_token), self.settings.admin_token.as_ref()],
+        );
+        known.into_iter().flatten().any(|known| blake3::hash(known.as_bytes()) == given)
     }
 }

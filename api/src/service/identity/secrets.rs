@@ -5,13 +5,13 @@ use sodtori_ledger::store::{Db, StoreError, Table, View};
 /// In the store and not beside the signing key, so that a copy of the store is whole without it.
 const SECRET: Table<(), [u8; 32]> = Table::new(0x30, "hashing secret");
 
-pub(super) type Digest = [u8; 16];
+pub(in crate::service) type Digest = [u8; 16];
 
 /// The key for hashes of sign-in ids, devices, networks and tokens.
-pub(super) struct Secret([u8; 32]);
+pub(in crate::service) struct Secret([u8; 32]);
 
 impl Secret {
-    pub(super) fn load(db: &Db, rng: &mut impl Rng) -> Result<Secret, StoreError> {
+    pub(in crate::service) fn load(db: &Db, rng: &mut impl Rng) -> Result<Secret, StoreError> {
         if let Some(secret) = db.get(&SECRET, &())? {
             return Ok(Secret(secret));
         }
@@ -20,7 +20,11 @@ impl Secret {
         txn.commit().map(|()| Secret(secret))
     }
 
-    pub(super) fn digest<const N: usize>(&self, domain: &str, bytes: impl AsRef<[u8]>) -> [u8; N] {
+    pub(in crate::service) fn digest<const N: usize>(
+        &self,
+        domain: &str,
+        bytes: impl AsRef<[u8]>,
+    ) -> [u8; N] {
         let mut digest = [0; N];
         let mut hasher = blake3::Hasher::new_keyed(&self.0);
         hasher.update(domain.as_bytes()).update(&[0]).update(bytes.as_ref());
@@ -28,11 +32,11 @@ impl Secret {
         digest
     }
 
-    pub(super) fn mark(&self, domain: &str, text: Option<&str>) -> Option<Mark> {
+    pub(in crate::service) fn mark(&self, domain: &str, text: Option<&str>) -> Option<Mark> {
         text.map(str::trim).filter(|text| !text.is_empty()).map(|text| self.digest(domain, text))
     }
 }
 
-pub(super) fn new_token(kind: &str, rng: &mut impl Rng) -> String {
+pub(in crate::service) fn new_token(kind: &str, rng: &mut impl Rng) -> String {
     format!("sodtori_{kind}_{}", const_hex::encode(rng.random::<[u8; 24]>()))
 }

@@ -5,17 +5,18 @@ use sodtori_engine::Sides;
 use sodtori_ledger::store::{Table, Txn, View};
 use sodtori_ledger::{PlayerId, Seat, excerpt};
 
+use super::names;
 use super::secrets::Digest;
-use super::{Service, names};
+use crate::service::Service;
 use crate::{Problem, ProblemCode};
 
-pub(super) const PROFILES: Table<PlayerId, Profile> = Table::new(0x31, "players");
+pub(in crate::service) const PROFILES: Table<PlayerId, Profile> = Table::new(0x31, "players");
 /// By a keyed hash of the uid.
-pub(super) const SIGN_INS: Table<Digest, SignIn> = Table::new(0x32, "sign-in ids");
+pub(in crate::service) const SIGN_INS: Table<Digest, SignIn> = Table::new(0x32, "sign-in ids");
 const BY_NAME: Table<(String, PlayerId), ()> = Table::new(0x33, "players by name");
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Profile {
+pub(in crate::service) struct Profile {
     pub name: Option<String>,
     /// An imported match renames its player only if it ended after this.
     pub named_at_ms: u64,
@@ -26,14 +27,14 @@ pub(super) struct Profile {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct SignIn {
+pub(in crate::service) struct SignIn {
     pub current: Option<PlayerId>,
     /// Accounts that this uid has erased, and when. Their old matches stay theirs.
     pub erased: Vec<(PlayerId, u64)>,
 }
 
 impl Profile {
-    pub(super) fn shown_name(&self, player: PlayerId) -> String {
+    pub(in crate::service) fn shown_name(&self, player: PlayerId) -> String {
         match &self.name {
             Some(name) => name.clone(),
             None if self.erased => "Former player".to_owned(),
@@ -42,7 +43,12 @@ impl Profile {
     }
 
     /// Stores the profile with this name.
-    pub(super) fn put_named(mut self, txn: &mut Txn<'_>, player: PlayerId, name: Option<String>) {
+    pub(in crate::service) fn put_named(
+        mut self,
+        txn: &mut Txn<'_>,
+        player: PlayerId,
+        name: Option<String>,
+    ) {
         if name != self.name {
             if let Some(old) = &self.name {
                 txn.delete(&BY_NAME, &(names::folded(old), player));
@@ -56,34 +62,42 @@ impl Profile {
     }
 }
 
-pub(super) fn no_player(text: &str) -> Problem {
+pub(in crate::service) fn no_player(text: &str) -> Problem {
     ProblemCode::NoSuchPlayer
         .because(format!("there is no player {}: check the spelling", excerpt(text)))
 }
 
 impl Service {
-    pub(super) fn name_of(&self, player: PlayerId) -> Result<String, Problem> {
+    pub(in crate::service) fn name_of(&self, player: PlayerId) -> Result<String, Problem> {
         Ok(self.db().get(&PROFILES, &player)?.unwrap_or_default().shown_name(player))
     }
 
-    pub(super) fn names_of(&self, players: Sides<Seat>) -> Result<Sides<String>, Problem> {
+    pub(in crate::service) fn names_of(
+        &self,
+        players: Sides<Seat>,
+    ) -> Result<Sides<String>, Problem> {
         Sides::try_from_fn(|side| {
             players[side].player().map_or(Ok("CPU".into()), |player| self.name_of(player))
         })
     }
 
-    pub(super) fn uid_key(&self, uid: &str) -> Digest {
+    pub(in crate::service) fn uid_key(&self, uid: &str) -> Digest {
         self.secret.digest("uid", uid)
     }
 
-    pub(super) fn new_player(&self, txn: &mut Txn<'_>, profile: &Profile) -> PlayerId {
+    pub(in crate::service) fn new_player(&self, txn: &mut Txn<'_>, profile: &Profile) -> PlayerId {
         let player = PlayerId::random(&mut *self.rng());
         txn.insert(&PROFILES, &player, profile);
         player
     }
 
     /// Gives `uid` a new account.
-    pub(super) fn enrol(&self, txn: &mut Txn<'_>, uid: &str, sign_in: SignIn) -> PlayerId {
+    pub(in crate::service) fn enrol(
+        &self,
+        txn: &mut Txn<'_>,
+        uid: &str,
+        sign_in: SignIn,
+    ) -> PlayerId {
         let player =
             self.new_player(txn, &Profile { uid: Some(uid.to_owned()), ..Profile::default() });
         txn.put(&SIGN_INS, &self.uid_key(uid), &SignIn { current: Some(player), ..sign_in });
@@ -92,7 +106,7 @@ impl Service {
 
     /// The player whom an export means by `uid` at that time, enrolled and named if need be.
     /// An erased account gets neither a name nor a successor this way.
-    pub(super) fn imported_player(
+    pub(in crate::service) fn imported_player(
         &self,
         txn: &mut Txn<'_>,
         uid: &str,

@@ -1,0 +1,86 @@
+//! Time in which nobody could play is not held against them.
+//!
+//! A serving process leaves a heartbeat. A gap in it is downtime, whether the server was down, its
+//! store refused writes, or its clock jumped forward.
+
+use sodtori_engine::Match;
+use sodtori_ledger::store::{Table, View};
+
+use crate::Problem;
+use crate::service::Service;
+
+/// Each stretch's start, by its end.
+const DOWNTIMES: Table<u64, u64> = Table::new(0x38, "downtime");
+const HEARTBEAT: Table<(), u64> = Table::new(0x96, "heartbeat");
+
+const BEAT_EVERY_MS: u64 = 1000;
+/// A pause longer than this between two sweeps of one process is downtime.
+const LONGEST_PAUSE_MS: u64 = 2000;
+/// After downtime a player has at least this long to reconnect, or a whole turn if that is less.
+const RECONNECT_MS: u64 = 30_000;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pulse {
+    /// `None` until this process has swept once.
+    seen_ms: Option<u64>,
+    stored_ms: u64,
+}
+
+impl Service {
+    /// Notes that the server is up at `now_ms`, after recording any gap. With nothing open there
+    /// is nobody to be fair to, and nothing is written.
+    pub(super) fn beat(
+        &self,
+        pulse: &mut Pulse,
+        now_ms: u64,
+        anything_open: bool,
+    ) -> Result<(), Problem> {
+        let gap_from_ms = match pulse.seen_ms {
+            _ if !anything_open => None,
+            None => Some(self.db().get(&HEARTBEAT, &())?.unwrap_or(0)),
+            Some(seen_ms) => Some(seen_ms).filter(|seen_ms| now_ms > seen_ms + LONGEST_PAUSE_MS),
+        };
+        if let Some(from_ms) = gap_from_ms.filter(|&from_ms| from_ms < now_ms) {
+            let mut txn = self.db().txn();
+            txn.put(&DOWNTIMES, &now_ms, &from_ms);
+            txn.commit()?;
+            tracing::info!(from_ms, to_ms = now_ms, "turn limits are extended for downtime");
+        }
+        if anything_open
+            && (gap_from_ms.is_some() || now_ms.abs_diff(pulse.stored_ms) >= BEAT_EVERY_MS)
+        {
+            let mut txn = self.db().txn();
+            txn.put(&HEARTBEAT, &(), &now_ms);
+            txn.commit()?;
+            pulse.stored_ms = now_ms;
+        }
+        pulse.seen_ms = Some(now_ms);
+        Ok(())
+    }
+
+    /// When `allowed_ms` from `since_ms` runs out, and the downtime that pushed it there.
+    pub(in crate::service) fn extended(
+        &self,
+        since_ms: u64,
+        allowed_ms: u32,
+    ) -> Result<(u64, Vec<(u64, u64)>), Problem> {
+        let (mut deadline_ms, mut stretches) = (since_ms + u64::from(allowed_ms), Vec::new());
+        for row in self.db().scan(DOWNTIMES.all().from(&(since_ms + 1))) {
+            let (to_ms, from_ms) = row?;
+            // Stretches can overlap, when the heartbeat was stale.
+            let from_ms = from_ms.max(stretches.last().map_or(since_ms, |&(_, last_ms)| last_ms));
+            if from_ms >= deadline_ms {
+                break;
+            }
+            deadline_ms =
+                (deadline_ms + to_ms - from_ms).max(to_ms + RECONNECT_MS.min(allowed_ms.into()));
+            stretches.push((from_ms, to_ms));
+        }
+        Ok((deadline_ms, stretches))
+    }
+
+    pub(super) fn turn_deadline_ms(&self, game: &Match) -> Result<Option<u64>, Problem> {
+        let Some(plain_ms) = game.deadline_ms() else { return Ok(None) };
+        Ok(Some(self.extended(game.last_at_ms(), (plain_ms - game.last_at_ms()) as u32)?.0))
+    }
+}

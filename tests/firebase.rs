@@ -1,0 +1,156 @@
+//! Firebase ID tokens, against a key server on loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+pub const PROJECT: &str = "firebase.project_id=spud-test";
+
+fn pem(name: &str) -> String {
+    std::fs::read_to_string(data(&format!("firebase/{name}.pem"))).unwrap()
+}
+
+fn claims(uid: &str, change: Value) -> Value {
+    let now = jsonwebtoken::get_current_timestamp();
+    let mut claims = json!({
+        "aud": "spud-test", "iss": "https://securetoken.google.com/spud-test", "sub": uid,
+        "iat": now - 5, "auth_time": now - 900, "exp": now + 3600,
+    });
+    let fields = claims.as_object_mut().unwrap();
+    fields.extend(change.as_object().unwrap().clone());
+    fields.retain(|_, value| !value.is_null());
+    claims
+}
+
+fn signed(kid: &str, key: &str, claims: &Value) -> String {
+    let header = Header { kid: Some(kid.into()), ..Header::new(Algorithm::RS256) };
+    let key = EncodingKey::from_rsa_pem(pem(&format!("{key}.test-key")).as_bytes()).unwrap();
+    jsonwebtoken::encode(&header, claims, &key).unwrap()
+}
+
+/// As the emulator makes them. The first part is `{"alg":"none","typ":"JWT"}`.
+pub fn unsigned(uid: &str, change: Value) -> String {
+    let token = signed("", "one", &claims(uid, change));
+    format!("eyJhbGciOiJub25lIiwidHlwIjoiSldUIn0.{}.", token.split('.').nth(1).unwrap())
+}
+
+#[derive(Default)]
+struct Published {
+    /// `None` answers 500.
+    keys: Option<Value>,
+    max_age: u32,
+    fetches: usize,
+}
+
+/// The setting that points at a new key server, and what that server publishes.
+fn key_server(max_age: u32) -> (String, Arc<Mutex<Published>>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let setting = format!("firebase.keys_url=http://{}/keys", listener.local_addr().unwrap());
+    let state = Arc::new(Mutex::new(Published {
+        keys: Some(json!({ "one": pem("one.cert") })),
+        max_age,
+        fetches: 0,
+    }));
+    let shared = state.clone();
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            BufReader::new(&client).lines().find(|line| line.as_ref().unwrap().is_empty());
+            let mut published = shared.lock().unwrap();
+            published.fetches += 1;
+            let (status, body) = published
+                .keys
+                .as_ref()
+                .map_or((500, String::new()), |keys| (200, keys.to_string()));
+            let head = format!(
+                "Cache-Control: public, max-age={}\r\nConnection: close\r\nContent-Length: {}",
+                published.max_age,
+                body.len()
+            );
+            write!(client, "HTTP/1.1 {status} X\r\n{head}\r\n\r\n{body}").unwrap();
+        }
+    });
+    (setting, state)
+}
+
+#[test]
+fn only_a_token_that_passes_every_check_signs_in() {
+    let (home, (keys, published)) = (Home::with_history(), key_server(3600));
+    let server = home.serve(&[PROJECT, &keys, "firebase.refetch_ms=3600000"]);
+    let me = |token: String| server.api.bearing(&token).get("/v1/me");
+    let with = |change| signed("one", "one", &claims("uid-5", change));
+    let now = jsonwebtoken::get_current_timestamp();
+    assert_eq!(me(with(json!({}))).is(200)["forever"], 29, "the uid is the imported player");
+    me(with(json!({ "iat": now + 20, "auth_time": now + 20 }))).is(200);
+    assert_eq!(me(with(json!({ "sub": "é".repeat(128), "name": "Newt" }))).is(200)["name"], "Newt");
+
+    let changes = [
+        json!({ "aud": "other" }),
+        json!({ "iss": "https://securetoken.google.com/other" }),
+        json!({ "exp": now - 120 }),
+        json!({ "iat": now + 600 }),
+        json!({ "auth_time": now + 600 }),
+        json!({ "sub": "" }),
+        json!({ "sub": "x".repeat(129) }),
+    ];
+    let missing =
+        ["aud", "iss", "exp", "iat", "auth_time", "sub"].map(|claim| json!({ claim: null }));
+    let good = claims("uid-5", json!({}));
+    let confused = Header { kid: Some("one".into()), ..Header::new(Algorithm::HS256) };
+    let secret = EncodingKey::from_secret(pem("one.cert").as_bytes()).unwrap();
+    let forged = [
+        signed("one", "two", &good),
+        signed("two", "two", &good),
+        signed("three", "two", &good),
+        unsigned("uid-5", json!({})),
+        jsonwebtoken::encode(&confused, &good, &secret).unwrap(),
+        "a.b.c".into(),
+    ];
+    for token in changes.into_iter().chain(missing).map(with).chain(forged) {
+        me(token).refused(401, "unauthorized");
+    }
+    assert_eq!(published.lock().unwrap().fetches, 1, "unknown kids refetch only so often");
+    server.api.post("/v1/guests", Value::Null).refused(403, "guests_off");
+}
+
+#[test]
+fn keys_are_cached_follow_a_rotation_and_outlast_an_outage() {
+    let (home, (keys, published)) = (Home::new(), key_server(3600));
+    let server = home.serve(&[PROJECT, &keys, "firebase.refetch_ms=0", "guests=true"]);
+    let status =
+        |kid| server.api.bearing(&signed(kid, kid, &claims("u", json!({})))).get("/v1/me").status;
+    let publish = |keys, max_age| {
+        std::mem::replace(&mut *published.lock().unwrap(), Published { keys, max_age, fetches: 0 })
+    };
+    let first = publish(None, 0).keys;
+    assert_eq!(status("one"), 503);
+    publish(first, 3600);
+    assert_eq!([status("one"), status("one")], [200; 2]);
+
+    let second = EncodingKey::from_rsa_pem(pem("two.test-key").as_bytes()).unwrap();
+    let mut jwk =
+        json!(jsonwebtoken::jwk::Jwk::from_encoding_key(&second, Algorithm::RS256).unwrap());
+    jwk["kid"] = json!("two");
+    assert_eq!(publish(Some(json!({ "keys": [jwk] })), 0).fetches, 1);
+    assert_eq!([status("two"), status("one")], [200, 401]);
+    publish(None, 0);
+    assert_eq!(status("two"), 200);
+    assert_eq!(
+        published.lock().unwrap().fetches,
+        1,
+        "stale keys are refetched, and kept if that fails"
+    );
+    server.api.post("/v1/guests", Value::Null).is(201);
+}
+
+#[test]
+fn the_emulators_tokens_need_their_setting_and_still_their_claims() {
+    let (home, (keys, _)) = (Home::new(), key_server(0));
+    let server = home.serve(&[PROJECT, &keys, "firebase.allow_unsigned_tokens=true"]);
+    server.api.bearing(&unsigned("dev", json!({}))).get("/v1/me").is(200);
+    server.api.bearing(&unsigned("dev", json!({ "aud": "other" }))).get("/v1/me").is(401);
+}
