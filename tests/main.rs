@@ -14,4 +14,5 @@ mod harness;
 mod imports;
 mod players;
 mod read_api;
+mod schemathesis;
 mod streams;

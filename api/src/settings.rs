@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 
 use ipnet::IpNet;
 use serde::{Deserialize, Deserializer, Serialize, de};
+use sodtori_auditor::honesty::Thresholds;
 use sodtori_engine::RuleSet;
 
 const MINUTE_MS: u32 = 60_000;
@@ -48,6 +49,7 @@ settings! {
         queue: QueueSettings = QueueSettings::default(),
         streams: StreamSettings = StreamSettings::default(),
         limits: LimitSettings = LimitSettings::default(),
+        honesty: Thresholds = Thresholds::default(),
     }
 
     FirebaseSettings {
@@ -100,6 +102,7 @@ settings! {
 impl Settings {
     /// Refuses values that parse but cannot work.
     pub fn check(&self) -> Result<(), String> {
+        self.honesty.check()?;
         let turns = [self.matches.compete_turn_ms, self.matches.play_turn_ms];
         let periods =
             [self.queue.window_doubles_ms, self.queue.ticket_ms, self.streams.keep_alive_ms];

@@ -137,8 +137,8 @@ impl FromRequest for MatchCode {
 
 macro_rules! staff {
     ($($role:ident),*) => {$(
-        /// A caller whose token has at least this role. Loopback earns no trust.
-        pub(super) struct $role;
+        /// The name of a caller whose token has at least this role. Loopback earns no trust.
+        pub(super) struct $role(pub String);
 
         impl FromRequest for $role {
             type Error = Problem;
@@ -146,7 +146,7 @@ macro_rules! staff {
 
             fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
                 let token = bearer(request);
-                check(request, move |service| service.authorize(token.as_deref(), Role::$role).map(|()| $role))
+                check(request, move |service| service.authorize(token.as_deref(), Role::$role).map($role))
             }
         }
     )*};

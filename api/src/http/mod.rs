@@ -7,6 +7,7 @@ mod extract;
 mod guard;
 mod health;
 mod lobby;
+mod moderation;
 mod observe;
 mod openapi;
 mod play;
@@ -14,6 +15,7 @@ mod replays;
 mod respond;
 mod server;
 mod standings;
+mod tokens;
 
 use actix_web::web::{self, Data, Json};
 pub use server::{Purpose, Server};
@@ -31,6 +33,8 @@ fn routes(config: &mut ServiceConfig) {
     lobby::routes(config);
     play::routes(config);
     config.service(events::events);
+    moderation::routes(config);
+    tokens::routes(config);
     admin::routes(config);
     health::routes(config);
 }

@@ -48,6 +48,7 @@ impl Service {
         // A match that ended and is not in the journal was Tutorial or Practice.
         audit.status = Some(audit.row.as_ref().map_or(MatchStatus::Unranked, |row| row.status));
         audit.flags = audit.row.iter().flat_map(|row| row.flags.clone()).collect();
+        self.add_dispute(&mut audit, log, audience)?;
         Ok(audit)
     }
 

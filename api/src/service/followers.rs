@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
+use sodtori_auditor::honesty::drop_old_marks;
 use sodtori_ledger::journal;
 
 use super::{Service, retry};
@@ -37,6 +38,13 @@ impl Bell {
 }
 
 impl Service {
+    /// Forgets what has had its time, and says whether there may be more.
+    pub fn tidy(&self) -> Result<bool, Problem> {
+        self.limits.forget_idle();
+        let kept_ms = u64::from(self.settings.honesty.marks_kept_days) * 86_400_000;
+        Ok(drop_old_marks(self.db(), self.gate.position()?, self.now_ms(), kept_ms)?)
+    }
+
     /// Returns once statuses and standings include all that the journal holds now.
     pub fn settle(&self) -> Result<(), Problem> {
         let sealed = journal::length(self.db())?;
@@ -70,8 +78,9 @@ impl Timers {
             Ok(())
         })?;
         timers.repeat("tidier", |service| {
-            service.limits.forget_idle();
-            std::thread::park_timeout(TIDY_EVERY);
+            if !service.tidy()? {
+                std::thread::park_timeout(TIDY_EVERY);
+            }
             Ok(())
         })?;
         Ok(timers)

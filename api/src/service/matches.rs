@@ -1,6 +1,7 @@
 //! Lists of sealed matches, with what each is worth.
 
 use sodtori_auditor::Season;
+use sodtori_auditor::honesty::OPEN;
 use sodtori_auditor::standings::{BY_END, HISTORY, Share, TALLIES};
 use sodtori_engine::Sides;
 use sodtori_ledger::PlayerId;
@@ -10,7 +11,7 @@ use sodtori_ledger::store::View;
 use super::import::IMPORT_IDS_BY_MATCH;
 use super::{Audience, Service};
 use crate::Problem;
-use crate::wire::{Flag, MatchFilter, MatchRow, MatchStatus, Page, Paging};
+use crate::wire::{MatchFilter, MatchRow, MatchStatus, Page, Paging};
 
 /// A filter that few matches pass gives short pages, rather than one slow answer.
 const SCANNED_PER_PAGE: usize = 5000;
@@ -92,11 +93,7 @@ impl Service {
             status: self.status_of(sealed, verdict, audience)?,
             reason: verdict.and_then(|verdict| verdict.reason),
             at_fault: verdict.map(Verdict::sides_at_fault).unwrap_or_default(),
-            flags: verdict
-                .iter()
-                .flat_map(|verdict| &verdict.flags)
-                .map(|&kind| Flag { kind })
-                .collect(),
+            flags: self.flags_of(sealed, summary.code, verdict, audience)?,
             ruled: tally.ruled,
             season: Season::at(summary.ended_at_ms).to_string(),
             mode: summary.mode,
@@ -117,18 +114,24 @@ impl Service {
         })
     }
 
-    fn status_of(
+    pub(super) fn status_of(
         &self,
-        _sealed: u64,
+        sealed: u64,
         verdict: Option<&Verdict>,
-        _audience: Audience,
+        audience: Audience,
     ) -> Result<MatchStatus, Problem> {
-        Ok(match verdict.map(|verdict| verdict.status) {
-            None => MatchStatus::Pending,
-            Some(Status::Counted) => MatchStatus::Counted,
-            Some(Status::Unranked) => MatchStatus::Unranked,
-            Some(Status::NoContest) => MatchStatus::NoContest,
-            Some(Status::Excluded) => MatchStatus::Excluded,
-        })
+        let status = verdict.map_or(MatchStatus::Pending, |verdict| public_status(verdict.status));
+        let doubted = (status, audience) == (MatchStatus::Counted, Audience::Staff)
+            && self.db().get(&OPEN, &sealed)?.is_some();
+        Ok(if doubted { MatchStatus::Review } else { status })
+    }
+}
+
+pub(super) fn public_status(status: Status) -> MatchStatus {
+    match status {
+        Status::Counted => MatchStatus::Counted,
+        Status::Unranked => MatchStatus::Unranked,
+        Status::NoContest => MatchStatus::NoContest,
+        Status::Excluded => MatchStatus::Excluded,
     }
 }

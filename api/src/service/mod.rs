@@ -10,6 +10,7 @@ mod leaderboards;
 mod limits;
 mod matches;
 mod metrics;
+mod moderation;
 mod replays;
 
 use std::sync::Arc;
@@ -67,7 +68,7 @@ impl Service {
         let service = Service {
             metrics: metrics::Metrics::new()
                 .map_err(|error| ProblemCode::Internal.because(error))?,
-            gate: Gate::new(Arc::clone(&ledger)),
+            gate: Gate::new(Arc::clone(&ledger), settings.honesty.clone()),
             standings: Standings::new(db.clone()),
             secret: secrets::Secret::load(&db, &mut rng)?,
             boards: Boards::new(db),

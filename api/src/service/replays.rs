@@ -1,8 +1,9 @@
+use sodtori_auditor::honesty::Thresholds;
 use sodtori_engine::RuleSet;
 use sodtori_ledger::{Code, Folded, MatchLog, Replay};
 
 use super::Service;
-use crate::wire::{Frame, Keys, RuleSetRow, Rules};
+use crate::wire::{Frame, Keys, RuleSetRow, Rules, VolumeLimits};
 use crate::{Problem, ProblemCode};
 
 pub(super) fn frame_of(code: Code, Folded { game, seq, sig }: Folded) -> Frame {
@@ -56,7 +57,15 @@ impl Service {
             walk_into_friend: id.walk_into_friend(),
             momentum: id.momentum(),
         };
+        let Thresholds { pair_day_limit, pair_season_limit, play_season_limit, .. } =
+            self.settings.honesty;
+        let limits = VolumeLimits {
+            pair_per_day: pair_day_limit,
+            pair_per_season: pair_season_limit,
+            play_per_season: play_season_limit,
+        };
         Rules {
+            limits,
             default: self.settings.default_rules,
             rules: RuleSet::ALL.iter().map(row).collect(),
         }

@@ -3,7 +3,7 @@ use sodtori_auditor::integrity::{DocumentAudit, Fault};
 use sodtori_ledger::Code;
 use utoipa::ToSchema;
 
-use super::{Flag, MatchRow, MatchStatus};
+use super::{Appeal, Deed, Flag, MatchRow, MatchStatus};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Audit {
@@ -20,12 +20,66 @@ pub struct Audit {
     /// Who played, who won and who got what goop.
     #[serde(rename = "match")]
     pub row: Option<MatchRow>,
+    /// Null for a side with no timed moves. A side's first move is left out.
+    #[serde(rename = "thinkTimes")]
+    pub think_times: SidesThinkTimes,
+    /// If the match timed out.
+    pub timeout: Option<Timeout>,
+    /// Oldest first. Empty in public.
+    pub rulings: Vec<Deed>,
+    /// Empty in public.
+    pub appeals: Vec<Appeal>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct SidesThinkTimes {
+    pub green: Option<ThinkTimes>,
+    pub red: Option<ThinkTimes>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ThinkTimes {
+    pub moves: u16,
+    pub median_ms: u32,
+    pub slowest_ms: u32,
+    /// Standard deviation over mean.
+    pub spread: f32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeout {
+    pub turn_began_at: u64,
+    pub turn_limit_ms: u32,
+    /// With downtime added.
+    pub deadline_at: u64,
+    pub downtime: Vec<Downtime>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Downtime {
+    pub from: u64,
+    pub to: u64,
 }
 
 impl From<DocumentAudit> for Audit {
     fn from(DocumentAudit { code, events, complete, faults, .. }: DocumentAudit) -> Audit {
         let (sound, events) = (faults.is_empty(), events as u64);
-        Audit { code, sound, complete, events, faults, status: None, flags: Vec::new(), row: None }
+        Audit {
+            code,
+            sound,
+            complete,
+            events,
+            faults,
+            status: None,
+            flags: Vec::new(),
+            row: None,
+            think_times: SidesThinkTimes::default(),
+            timeout: None,
+            rulings: Vec::new(),
+            appeals: Vec::new(),
+        }
     }
 }
 

@@ -2,11 +2,11 @@ use serde::{Deserialize, Serialize};
 use sodtori_engine::{
     Action, Cause, Causes, Dir, EndReason, Position, RuleSet, Side, Sides, Square, Verb,
 };
-use sodtori_ledger::journal::Reason;
+use sodtori_ledger::journal::{FlagKind, Reason};
 use sodtori_ledger::{Code, Event, Mode, PlayerId, Receipt, Seat};
 use utoipa::ToSchema;
 
-use super::Player;
+use super::{Account, Appeal, MatchStatus, Player};
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 pub struct NewGuest {
@@ -35,6 +35,8 @@ pub struct Me {
     pub profile: Player,
     /// Waiting or live.
     pub open_matches: Vec<MatchState>,
+    /// Ranked Play matches left this season. Null if there is no limit.
+    pub ranked_play_left: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -86,7 +88,7 @@ pub struct MatchState {
     pub players: Option<Sides<Seat>>,
     pub names: Option<Sides<String>>,
     /// Who made an invitation that has not started.
-    pub host: Option<Host>,
+    pub host: Option<Account>,
     pub match_goop: Sides<u8>,
     pub winner: Option<Side>,
     pub end_reason: Option<EndReason>,
@@ -102,12 +104,20 @@ pub struct MatchState {
     pub can_count: Option<bool>,
     /// Why not, unless it is that one account or device holds both seats.
     pub cannot_count: Option<Reason>,
+    /// Once a Play, Compete or CPU match has ended.
+    pub verdict: Option<MatchVerdict>,
 }
 
+/// Whether a match counted, and the kind of reason. It never holds evidence or a threshold.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Host {
-    pub player: PlayerId,
-    pub name: String,
+#[serde(rename_all = "camelCase")]
+pub struct MatchVerdict {
+    pub status: MatchStatus,
+    pub reason: Option<Reason>,
+    pub flags: Vec<FlagKind>,
+    pub at_fault: Vec<Side>,
+    /// The caller's own appeal.
+    pub appeal: Option<Appeal>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

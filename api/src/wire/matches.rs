@@ -1,10 +1,11 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use sodtori_auditor::honesty::{Detector, Strength};
 use sodtori_auditor::standings::Share;
 use sodtori_engine::{EndReason, Position, RuleSet, Side, Sides};
 use sodtori_ledger::journal::{FlagKind, Reason};
-use sodtori_ledger::{Code, KeyUse, Mode, Origin, PublicKey, Seat, Sig};
+use sodtori_ledger::{Code, KeyUse, Mode, Origin, PlayerId, PublicKey, Seat, Sig};
 use utoipa::{IntoParams, ToSchema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -29,6 +30,23 @@ impl fmt::Display for MatchStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Flag {
     pub kind: FlagKind,
+    /// Never in public.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Evidence {
+    pub detector: Detector,
+    pub strength: Strength,
+    pub player: PlayerId,
+    pub name: String,
+    /// The match that the sentence calls this one.
+    pub code: Code,
+    /// What was measured, against which threshold.
+    pub sentence: String,
+    /// The matches that were pooled, newest first.
+    pub matches: Vec<Code>,
 }
 
 /// A sealed match, and what it is worth.
@@ -101,6 +119,16 @@ pub struct Rules {
     /// For a hosted match that names none.
     pub default: RuleSet,
     pub rules: Vec<RuleSetRow>,
+    pub limits: VolumeLimits,
+}
+
+/// Past these, a match is played but not ranked. 0 is no limit.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct VolumeLimits {
+    pub pair_per_day: u32,
+    pub pair_per_season: u32,
+    pub play_per_season: u32,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

@@ -4,12 +4,14 @@ mod audits;
 mod hosting;
 mod imports;
 mod matches;
+mod moderation;
 mod standings;
 
 pub use audits::*;
 pub use hosting::*;
 pub use imports::*;
 pub use matches::*;
+pub use moderation::*;
 use serde::{Deserialize, Serialize};
 pub use standings::*;
 use utoipa::ToSchema;
@@ -27,6 +29,12 @@ pub struct Page<T> {
     pub rows: Vec<T>,
     /// The `cursor` of the next page.
     pub next: Option<String>,
+}
+
+impl<T> Page<T> {
+    pub(crate) fn whole(rows: Vec<T>) -> Page<T> {
+        Page { rows, next: None }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, utoipa::IntoParams)]

@@ -1,21 +1,25 @@
 use std::sync::Arc;
 
-use sodtori_ledger::journal::{self, Entry, Judge};
+use parking_lot::Mutex;
+use sodtori_ledger::journal::{self, Judge};
 use sodtori_ledger::store::{Table, View};
 use sodtori_ledger::{Ledger, LedgerError};
 
-use super::plain_verdict;
+use super::Thresholds;
+use super::judging::Bench;
 
-const CURSOR: Table<(), u64> = Table::new(0x20, "gate cursor");
-const ENTRIES_PER_STEP: usize = 512;
+pub(super) const CURSOR: Table<(), u64> = Table::new(0x20, "gate cursor");
+pub(super) const ENTRIES_PER_STEP: usize = 512;
 
 pub struct Gate {
-    ledger: Arc<Ledger>,
+    pub(super) ledger: Arc<Ledger>,
+    pub(super) limits: Thresholds,
+    pub(super) stepping: Mutex<()>,
 }
 
 impl Gate {
-    pub fn new(ledger: Arc<Ledger>) -> Gate {
-        Gate { ledger }
+    pub fn new(ledger: Arc<Ledger>, limits: Thresholds) -> Gate {
+        Gate { ledger, limits, stepping: Mutex::new(()) }
     }
 
     /// The first journal entry that the gate has not seen.
@@ -23,20 +27,32 @@ impl Gate {
         Ok(self.ledger.db().get(&CURSOR, &())?.unwrap_or(0))
     }
 
-    /// Judges some matches, in one commit with the cursor. Says whether there were new entries.
+    /// Judges some entries. The statuses, the gate's state and its cursor are one commit, so a
+    /// crash neither skips nor doubles a verdict. Says whether there were any entries.
     pub fn step(&self) -> Result<bool, LedgerError> {
-        let mut appender = self.ledger.appender()?;
-        let from = appender.txn.guard(&CURSOR, &())?.unwrap_or(0);
+        let _stepping = self.stepping.lock();
+        let mut txn = self.ledger.db().txn();
+        let from = txn.guard(&CURSOR, &())?.unwrap_or(0);
         let entries = journal::read(self.ledger.db(), from, ENTRIES_PER_STEP)?;
         if entries.is_empty() {
             return Ok(false);
         }
-        for (position, entry) in &entries {
-            if let Entry::Sealed(summary) = entry {
-                appender.judge(*position, Judge::Gate, plain_verdict(summary));
-            }
+        let mut bench = Bench {
+            ledger: &self.ledger,
+            limits: &self.limits,
+            txn: &mut txn,
+            verdicts: Vec::new(),
+        };
+        bench.hear(&entries)?;
+        let (verdicts, mut next) = (bench.verdicts, from + entries.len() as u64);
+        // Only now is the journal locked, so that judging never holds up a match's end.
+        let mut appender = self.ledger.appender()?;
+        appender.txn = txn;
+        for (sealed, verdict) in verdicts {
+            // The gate need not read back its own entries, if they come straight after the last.
+            next += u64::from(appender.judge(sealed, Judge::Gate, verdict) == next);
         }
-        appender.txn.put(&CURSOR, &(), &(from + entries.len() as u64));
+        appender.txn.put(&CURSOR, &(), &next);
         appender.commit()?;
         Ok(true)
     }

@@ -1,9 +1,27 @@
-//! Rule XII: was it real play? The gate follows the journal and gives each match a status.
+//! Rule XII: was it real play?
+//!
+//! The [`Gate`] follows the journal. For each sealed match it takes measurements, adds them to each
+//! player's short history, runs the detectors over that history, and lets one policy turn their
+//! evidence into a status. Entry n is judged from entries up to n alone.
 
+mod detectors;
 mod gate;
-mod plain;
+mod history;
+mod judging;
+mod measure;
+mod notes;
+mod policy;
+mod rejudge;
+mod thresholds;
+mod volume;
 mod witness;
 
+pub use detectors::timing::scripted_run;
 pub use gate::Gate;
-pub use plain::plain_verdict;
-pub use witness::{Mark, Marks, WITNESSES, Witness};
+pub use measure::{Times, think_times_ms};
+pub use notes::{Detector, Finding, NOTES, Notes, OPEN, Strength};
+pub use policy::plain_verdict;
+pub use rejudge::Change;
+pub use thresholds::Thresholds;
+pub use volume::{limit_reached, ranked_play_left};
+pub use witness::{Mark, Marks, WITNESSES, Witness, drop_old_marks};

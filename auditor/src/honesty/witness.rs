@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use sodtori_engine::Sides;
-use sodtori_ledger::store::Table;
+use sodtori_ledger::store::{Db, StoreError, Table, View};
+
+use crate::Season;
 
 /// By the match's journal position. A match with nothing to note has no row.
 pub const WITNESSES: Table<u64, Witness> = Table::new(0x21, "device and network marks");
@@ -19,6 +21,8 @@ pub struct Marks {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witness {
     pub marks: Sides<Marks>,
+    /// When the match entered the ledger.
+    pub noted_at_ms: u64,
 }
 
 impl Marks {
@@ -26,4 +30,22 @@ impl Marks {
     pub fn shares_device(&self, other: &Marks) -> bool {
         self.device.is_some() && self.device == other.device
     }
+}
+
+/// Drops some marks whose season ended over `kept_ms` ago, and says whether there were any. Marks
+/// of matches from `unjudged` on stay, as the gate has yet to see them.
+pub fn drop_old_marks(
+    db: &Db,
+    unjudged: u64,
+    now_ms: u64,
+    kept_ms: u64,
+) -> Result<bool, StoreError> {
+    let mut txn = db.txn();
+    let old = |(_, witness): &(u64, Witness)| {
+        Season::at(witness.noted_at_ms).span_ms().end + kept_ms <= now_ms
+    };
+    let oldest = db.page(WITNESSES.all().before(&unjudged), 1024)?;
+    let dropped =
+        oldest.into_iter().filter(old).map(|(sealed, _)| txn.delete(&WITNESSES, &sealed)).count();
+    txn.commit().map(|()| dropped > 0)
 }

@@ -56,7 +56,8 @@ impl World {
         let (db, every) = (Db::new(store.clone()), NonZeroU16::new(8).unwrap());
         let ledger =
             Arc::new(Ledger::open(db.clone(), SecretKey::from_seed(seed), every, 0).unwrap());
-        let (gate, standings) = (Gate::new(ledger.clone()), Standings::new(db.clone()));
+        let (gate, standings) =
+            (Gate::new(ledger.clone(), Default::default()), Standings::new(db.clone()));
         World { store, ledger, gate, standings, boards: Boards::new(db) }
     }
 

@@ -78,7 +78,10 @@ impl Service {
             let marks = |side| {
                 booking.as_ref().map(|booking| booking.marks_of(start.players[side].player()))
             };
-            let witness = Witness { marks: Sides::from_fn(|side| marks(side).unwrap_or_default()) };
+            let witness = Witness {
+                marks: Sides::from_fn(|side| marks(side).unwrap_or_default()),
+                noted_at_ms: self.now_ms(),
+            };
             let mut appender = self.ledger.appender()?;
             held.expect_unchanged(&mut appender.txn);
             let sealed = appender.seal(&mut held.log)?;

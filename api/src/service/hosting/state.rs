@@ -1,6 +1,6 @@
 //! A match as a client sees it now.
 
-use sodtori_auditor::honesty::Marks;
+use sodtori_auditor::honesty::{Marks, limit_reached};
 use sodtori_auditor::standings::{COUNTERS, Counter};
 use sodtori_engine::{Side, Sides};
 use sodtori_ledger::journal::Reason;
@@ -10,8 +10,8 @@ use sodtori_ledger::{Code, MatchLog, Mode, PlayerId};
 use super::acting::side_of;
 use super::bookings::{BOOKINGS, Booking};
 use crate::Problem;
-use crate::service::{Caller, Service};
-use crate::wire::{Host, Legal, MatchState, Phase, Preview};
+use crate::service::{Audience, Caller, Service};
+use crate::wire::{Legal, MatchState, MatchVerdict, Phase, Preview};
 
 impl Service {
     pub fn match_state(&self, code: Code, caller: Option<&Caller>) -> Result<MatchState, Problem> {
@@ -38,19 +38,21 @@ impl Service {
     fn known_obstacle(
         &self,
         mode: Mode,
-        _people: &[(PlayerId, Marks)],
+        people: &[(PlayerId, Marks)],
     ) -> Result<Option<Reason>, Problem> {
         Ok(match mode {
             Mode::Tutorial | Mode::Practice => Some(Reason::HasUndo),
             Mode::Cpu => Some(Reason::AgainstCpu),
-            Mode::Play | Mode::Compete => None,
+            Mode::Play | Mode::Compete => {
+                let players: Vec<_> = people.iter().map(|(player, _)| *player).collect();
+                limit_reached(self.db(), &self.settings.honesty, mode, &players, self.now_ms())?
+            }
         })
     }
 
     fn unstarted_state(&self, booking: &Booking) -> Result<MatchState, Problem> {
         let waiting = self.is_open_invitation(booking);
-        let host =
-            booking.host().map(|player| self.name_of(player).map(|name| Host { player, name }));
+        let host = booking.host().map(|player| self.account(player));
         Ok(MatchState {
             code: booking.code,
             state: if waiting { Phase::Waiting } else { Phase::Expired },
@@ -72,6 +74,7 @@ impl Service {
             you: None,
             can_count: None,
             cannot_count: None,
+            verdict: None,
         })
     }
 
@@ -105,6 +108,23 @@ impl Service {
             you: caller.and_then(|caller| side_of(log, caller)),
             can_count: None,
             cannot_count: None,
+            verdict: log.entry().map(|sealed| self.verdict_for(sealed, caller)).transpose()?,
+        })
+    }
+
+    fn verdict_for(&self, sealed: u64, caller: Option<&Caller>) -> Result<MatchVerdict, Problem> {
+        let row = self.match_row(sealed, Audience::Public)?;
+        let appeal = self
+            .appeals_of(sealed)?
+            .into_iter()
+            .find(|appeal| Some(appeal.player) == caller.map(|caller| caller.player));
+        let flags = row.flags.iter().map(|flag| flag.kind).collect();
+        Ok(MatchVerdict {
+            status: row.status,
+            reason: row.reason,
+            flags,
+            at_fault: row.at_fault,
+            appeal,
         })
     }
 

@@ -1,7 +1,8 @@
 //! A player's own account: reading, renaming and erasing it.
 
+use sodtori_auditor::honesty::ranked_play_left;
 use sodtori_ledger::PlayerId;
-use sodtori_ledger::store::Txn;
+use sodtori_ledger::store::{StoreError, Txn};
 
 use super::players::{PROFILES, Profile, SIGN_INS};
 use super::sign_in::GUEST_TOKENS;
@@ -12,7 +13,7 @@ use crate::{Problem, ProblemCode};
 
 fn living_profile(txn: &mut Txn<'_>, player: PlayerId) -> Result<Profile, Problem> {
     let profile = txn.guard(&PROFILES, &player)?.filter(|profile| !profile.erased);
-    profile.ok_or_else(|| ProblemCode::Unauthorized.because("this account was erased"))
+    profile.ok_or_else(|| ProblemCode::NoSuchPlayer.because("this account was erased"))
 }
 
 impl Service {
@@ -27,11 +28,13 @@ impl Service {
                 _ => {}
             }
         }
-        Ok(Me { profile: self.player(caller.player)?, open_matches })
+        let ranked_play_left =
+            ranked_play_left(self.db(), &self.settings.honesty, caller.player, self.now_ms())?;
+        Ok(Me { profile: self.player(caller.player)?, open_matches, ranked_play_left })
     }
 
     pub fn rename(&self, player: PlayerId, name: &str) -> Result<(), Problem> {
-        self.set_name(player, Some(names::checked(name)?))
+        self.set_name(player, Some(names::checked(name)?), |_| Ok(()))
     }
 
     /// No import overrides a name that was set here.
@@ -39,11 +42,13 @@ impl Service {
         &self,
         player: PlayerId,
         name: Option<String>,
+        also: impl Fn(&mut Txn<'_>) -> Result<(), StoreError>,
     ) -> Result<(), Problem> {
         retry(|| {
             let mut txn = self.db().txn();
             let profile = living_profile(&mut txn, player)?;
             Profile { named_at_ms: u64::MAX, ..profile }.put_named(&mut txn, player, name.clone());
+            also(&mut txn)?;
             Ok(txn.commit()?)
         })
     }

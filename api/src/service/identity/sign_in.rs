@@ -81,8 +81,10 @@ impl Service {
 
     /// For routes that work without a token. One that is sent must still be good.
     pub(crate) fn viewer(&self, visit: &Visit) -> Result<Option<Caller>, Problem> {
-        let token = visit.token.as_deref().filter(|token| !self.is_operator_token(token));
-        token.map(|_| self.caller(visit)).transpose()
+        match visit.token.as_deref() {
+            Some(token) if self.staff(token)?.is_none() => self.caller(visit).map(Some),
+            _ => Ok(None),
+        }
     }
 
     /// The uid's player, enrolled on first sight.

@@ -131,7 +131,7 @@ impl Service {
             network: self.secret.mark("network", draft.players[side].network.as_deref()),
         });
         if marks != Sides::default() {
-            appender.txn.put(&WITNESSES, &sealed, &Witness { marks });
+            appender.txn.put(&WITNESSES, &sealed, &Witness { marks, noted_at_ms: self.now_ms() });
         }
         appender.txn.insert(&BY_ID, &checked.id_hash, &(code, checked.play_hash));
         appender.txn.insert(&BY_CONTENT, &checked.content_hash, &code);

@@ -1,0 +1,176 @@
+//! Open matches, grouped into cases by the accounts that they accuse.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use sodtori_auditor::Scope;
+use sodtori_auditor::honesty::{NOTES, OPEN};
+use sodtori_auditor::standings::{Share, TALLIES};
+use sodtori_engine::Sides;
+use sodtori_ledger::journal::{self, Summary, Verdict};
+use sodtori_ledger::store::View;
+use sodtori_ledger::{Mode, PlayerId};
+
+use super::appeals::OPEN_APPEALS;
+use crate::Problem;
+use crate::service::{Audience, Service};
+use crate::wire::{Account, Case, CaseMatch, Page, Paging};
+
+/// A ring has one hub and a great many feeders, whose findings all say the same.
+const ACCOUNTS_WITH_EVIDENCE: usize = 5;
+
+pub(super) struct OpenMatch {
+    pub sealed: u64,
+    pub summary: Summary,
+    /// Who is suspected, or has appealed.
+    pub involved: Sides<bool>,
+}
+
+impl OpenMatch {
+    /// Each involved account, and its goop if the match counts.
+    fn stakes(&self) -> impl Iterator<Item = (PlayerId, u64)> {
+        let goop =
+            |side| Share::of(&self.summary, Some(&Verdict::COUNTED), side).unwrap_or_default().goop;
+        self.summary
+            .humans()
+            .filter(|(side, _)| self.involved[*side])
+            .map(move |(side, player)| (player, goop(side)))
+    }
+}
+
+fn stake(case: &[OpenMatch]) -> u64 {
+    case.iter().flat_map(OpenMatch::stakes).map(|(_, goop)| goop).sum()
+}
+
+impl Service {
+    /// With the most goop at stake first.
+    pub(crate) fn cases(
+        &self,
+        season: Option<&str>,
+        paging: &Paging,
+    ) -> Result<Page<Case>, Problem> {
+        let after = paging.cursor(|cursor| {
+            let (stake, first) = cursor.split_once('.')?;
+            Some((Reverse(stake.parse::<u64>().ok()?), first.parse::<u64>().ok()?))
+        })?;
+        let cases = self.open_cases(self.scope(season.unwrap_or("all"))?)?;
+        let ranked: BTreeMap<_, _> =
+            cases.into_iter().map(|case| ((Reverse(stake(&case)), case[0].sealed), case)).collect();
+        let mut rest = ranked.iter().filter(|(key, _)| Some(**key) > after);
+        let page: Vec<_> = rest.by_ref().take(paging.limit()?).collect();
+        let next =
+            rest.next().and(page.last()).map(|((stake, first), _)| format!("{}.{first}", stake.0));
+        Ok(Page {
+            rows: page.into_iter().map(|(_, case)| self.case(case)).collect::<Result<_, _>>()?,
+            next,
+        })
+    }
+
+    /// Each case is its matches, oldest first. None is empty.
+    pub(super) fn open_cases(&self, scope: Scope) -> Result<Vec<Vec<OpenMatch>>, Problem> {
+        let open = self.db().scan(OPEN.all()).chain(self.db().scan(OPEN_APPEALS.all()));
+        let mut unplaced = BTreeMap::new();
+        let mut by_account = BTreeMap::<PlayerId, Vec<u64>>::new();
+        for sealed in
+            open.map(|row| row.map(|(sealed, ())| sealed)).collect::<Result<BTreeSet<_>, _>>()?
+        {
+            let summary = journal::summary(self.db(), sealed)?;
+            if scope.span_ms().contains(&summary.ended_at_ms) {
+                let appeals = self.appeals_of(sealed)?;
+                let suspected = self.suspected(sealed, &summary)?;
+                let appealed = |side| {
+                    appeals
+                        .iter()
+                        .any(|appeal| appeal.open && summary.players[side] == appeal.player.into())
+                };
+                let open = OpenMatch {
+                    sealed,
+                    summary,
+                    involved: Sides::from_fn(|side| suspected[side] || appealed(side)),
+                };
+                open.stakes()
+                    .for_each(|(player, _)| by_account.entry(player).or_default().push(sealed));
+                unplaced.insert(sealed, open);
+            }
+        }
+        let mut cases = Vec::new();
+        while let Some(&first) = unplaced.keys().next() {
+            let (mut case, mut linked) = (Vec::new(), vec![first]);
+            while let Some(sealed) = linked.pop() {
+                let Some(open) = unplaced.remove(&sealed) else { continue };
+                linked.extend(
+                    open.stakes().filter_map(|(player, _)| by_account.remove(&player)).flatten(),
+                );
+                case.push(open);
+            }
+            case.sort_by_key(|open| open.sealed);
+            cases.push(case);
+        }
+        Ok(cases)
+    }
+
+    pub(super) fn blamed(&self, sealed: u64) -> Result<Sides<bool>, Problem> {
+        let verdict = self.db().get(&TALLIES, &sealed)?.and_then(|tally| tally.verdict);
+        Ok(verdict.map(|verdict| verdict.at_fault).unwrap_or_default())
+    }
+
+    /// The sides that a status or a finding points at.
+    pub(super) fn suspected(&self, sealed: u64, summary: &Summary) -> Result<Sides<bool>, Problem> {
+        let findings = self.db().get(&NOTES, &sealed)?.unwrap_or_default().findings;
+        let blamed = self.blamed(sealed)?;
+        if blamed != Sides::default() {
+            return Ok(blamed);
+        }
+        let together = summary.mode == Mode::Play;
+        Ok(Sides::from_fn(|side| {
+            findings
+                .iter()
+                .any(|found| together || found.both || summary.players[side] == found.player.into())
+        }))
+    }
+
+    fn case(&self, case: &[OpenMatch]) -> Result<Case, Problem> {
+        let mut stakes = BTreeMap::<PlayerId, u64>::new();
+        case.iter()
+            .flat_map(OpenMatch::stakes)
+            .for_each(|(player, goop)| *stakes.entry(player).or_default() += goop);
+        let mut players: Vec<_> = stakes.keys().copied().collect();
+        players.sort_by_key(|player| Reverse(stakes[player]));
+        let (mut matches, mut appeals, mut latest) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for OpenMatch { sealed, summary, .. } in case {
+            let verdict = self.db().get(&TALLIES, sealed)?.and_then(|tally| tally.verdict);
+            matches.push(CaseMatch {
+                code: summary.code,
+                status: self.status_of(*sealed, verdict.as_ref(), Audience::Staff)?,
+            });
+            appeals.extend(self.appeals_of(*sealed)?.into_iter().filter(|appeal| appeal.open));
+            for finding in self.db().get(&NOTES, sealed)?.unwrap_or_default().findings {
+                if let Some(place) = players
+                    .iter()
+                    .take(ACCOUNTS_WITH_EVIDENCE)
+                    .position(|player| *player == finding.player)
+                {
+                    latest.insert((place, finding.detector), (summary.code, finding));
+                }
+            }
+        }
+        Ok(Case {
+            id: case[0].summary.code,
+            goop_at_stake: stake(case),
+            accounts: players
+                .into_iter()
+                .map(|player| self.account(player))
+                .collect::<Result<_, _>>()?,
+            evidence: latest
+                .into_values()
+                .map(|(code, finding)| self.flag(code, finding))
+                .collect::<Result<_, _>>()?,
+            matches,
+            appeals,
+        })
+    }
+
+    pub(in crate::service) fn account(&self, player: PlayerId) -> Result<Account, Problem> {
+        Ok(Account { player, name: self.name_of(player)? })
+    }
+}

@@ -1,0 +1,62 @@
+//! A stream of new accounts that only ever lose to one player. A streamer who beats viewers looks
+//! the same, so it takes something more even to raise a doubt.
+
+use std::collections::BTreeSet;
+
+use sodtori_ledger::Mode;
+
+use super::{Evidence, thrown};
+use crate::honesty::history::{History, Sighting};
+use crate::honesty::{Detector, Mark, Strength, Thresholds};
+
+pub(super) fn stream(
+    history: &History,
+    newest: &Sighting,
+    limits: &Thresholds,
+) -> Option<Evidence> {
+    let door = history.recent().filter(|seen| seen.mode == newest.mode);
+    let fed = door.clone().filter(|seen| seen.won && seen.opponent_new);
+    let (count, lopsided) =
+        (fed.clone().count(), fed.clone().filter(|seen| thrown::points(seen, limits) > 0).count());
+    // The queue pairs by goop, so a seasoned player should seldom meet a newcomer there at all.
+    let odd = newest.mode == Mode::Compete || lopsided * 3 >= count * 2;
+    (newest.opponent_new && count >= limits.new_accounts && odd).then(|| {
+        let pooled = format!(
+            "beat a new account in {count} of their last {} {} matches, {lopsided} of them lopsided ({} raise a doubt)",
+            door.count(), newest.mode, limits.new_accounts
+        );
+        Evidence::new(Detector::NewAccounts, Strength::Doubt, pooled, fed, |seen| thrown::measured(seen, limits))
+    })
+}
+
+pub(super) fn on_one_device(
+    history: &History,
+    newest: &Sighting,
+    limits: &Thresholds,
+    device_of: &dyn Fn(&Sighting) -> Option<Mark>,
+) -> Option<Evidence> {
+    let fed = history.recent().filter(|seen| seen.won && seen.opponent_new);
+    let needed = limits.accounts_on_one_device;
+    if !newest.won || !newest.opponent_new || fed.clone().count() < needed {
+        return None;
+    }
+    let device = device_of(newest)?;
+    let same: Vec<_> = fed.filter(|seen| device_of(seen) == Some(device)).collect();
+    let accounts = same.iter().map(|seen| seen.opponent).collect::<BTreeSet<_>>().len();
+    (accounts >= needed).then(|| {
+        let pooled = format!(
+            "beat {accounts} new accounts that all played on one device ({needed} exclude)"
+        );
+        let measured = |seen: &Sighting| format!("the new account is {}", seen.opponent);
+        Evidence {
+            both: true,
+            ..Evidence::new(
+                Detector::SharedDevice,
+                Strength::Settled,
+                pooled,
+                same.into_iter(),
+                measured,
+            )
+        }
+    })
+}

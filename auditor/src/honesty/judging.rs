@@ -1,0 +1,209 @@
+//! Judging a stretch of the journal. The gate's state is in a transaction, so the same code serves
+//! the live gate and a trial run under other thresholds.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use sodtori_engine::{Side, Sides};
+use sodtori_ledger::journal::{self, Entry, Judge, Status, Summary, Verdict};
+use sodtori_ledger::store::{StoreError, Txn, View};
+use sodtori_ledger::{Ledger, LedgerError, Mode, PlayerId};
+
+use super::detectors::{self, Evidence, seats};
+use super::history::{HISTORIES, History, Sighting};
+use super::measure::Measures;
+use super::{Finding, NOTES, Notes, OPEN, Thresholds, WITNESSES, plain_verdict, policy, volume};
+
+pub(super) struct Bench<'a, 'txn> {
+    pub ledger: &'a Ledger,
+    pub limits: &'a Thresholds,
+    pub txn: &'a mut Txn<'txn>,
+    /// Statuses to journal, in order.
+    pub verdicts: Vec<(u64, Verdict)>,
+}
+
+impl Bench<'_, '_> {
+    pub(super) fn hear(&mut self, entries: &[(u64, Entry)]) -> Result<(), LedgerError> {
+        let ledger = self.ledger;
+        let measures: Vec<_> = entries
+            .par_iter()
+            .map(|(_, entry)| measure(ledger, entry))
+            .collect::<Result<_, _>>()?;
+        for ((position, entry), measures) in entries.iter().zip(measures) {
+            match entry {
+                Entry::Sealed(summary) => self.judge(*position, summary, measures)?,
+                Entry::Judged { sealed, judge: Judge::Moderator, verdict } => {
+                    self.defer(*sealed, verdict)?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn judge(
+        &mut self,
+        sealed: u64,
+        summary: &Summary,
+        measures: Option<Measures>,
+    ) -> Result<(), StoreError> {
+        let (Mode::Play | Mode::Compete, Some(green), Some(red)) =
+            (summary.mode, summary.players.green.player(), summary.players.red.player())
+        else {
+            self.verdicts.push((sealed, plain_verdict(summary)));
+            return Ok(());
+        };
+        let witness = self.ledger.db().get(&WITNESSES, &sealed)?;
+        let mut notes = Notes::default();
+        if witness.is_none() {
+            notes.findings = self.ledger.db().get(&NOTES, &sealed)?.unwrap_or_default().findings;
+            notes.findings.retain(|finding| finding.detector.reads_marks());
+        }
+        seats::detect(sealed, [green, red], witness.unwrap_or_default().marks)
+            .into_iter()
+            .for_each(|found| notes.add(found));
+        // A match that could never count stays out of the histories, or it would be free padding.
+        let Some(measures) = measures.filter(|_| notes.findings.is_empty()) else {
+            return self.record(sealed, summary, &notes, None);
+        };
+        let (players, end_ms) = (Sides { green, red }, summary.ended_at_ms);
+        notes.limit =
+            volume::limit_reached(self.txn, self.limits, summary.mode, &[green, red], end_ms)?;
+        let histories = self.histories_with(sealed, summary, players, &measures)?;
+        let mut earlier = BTreeMap::new();
+        for side in Side::BOTH {
+            let device_of = |seen: &Sighting| {
+                self.ledger.db().get(&WITNESSES, &seen.sealed).ok()??.marks[!seen.side].device
+            };
+            for evidence in detectors::run(&histories[side], self.limits, &device_of) {
+                self.file(players[side], &evidence, (sealed, &mut notes), &mut earlier)?;
+            }
+        }
+        for (reached, (before, after)) in
+            earlier.into_iter().filter(|(_, (before, after))| before != after)
+        {
+            self.record(
+                reached,
+                &journal::summary(self.ledger.db(), reached)?,
+                &after,
+                Some(&before),
+            )?;
+        }
+        let verdict = policy::verdict(summary, &notes);
+        if notes.limit.is_none() && verdict.at_fault != (Sides { green: true, red: true }) {
+            volume::count(self.txn, self.limits, summary.mode, [green, red], end_ms)?;
+        }
+        if verdict.status != Status::Unranked {
+            Side::BOTH
+                .into_iter()
+                .for_each(|side| self.txn.put(&HISTORIES, &players[side], &histories[side]));
+        }
+        self.record(sealed, summary, &notes, None)
+    }
+
+    fn histories_with(
+        &self,
+        sealed: u64,
+        summary: &Summary,
+        players: Sides<PlayerId>,
+        measures: &Measures,
+    ) -> Result<Sides<History>, StoreError> {
+        let mut histories = Sides::try_from_fn(|side| {
+            self.txn.get(&HISTORIES, &players[side]).map(Option::unwrap_or_default)
+        })?;
+        let new = Sides::from_fn(|side| histories[side].is_new_to_all_but(players[!side]));
+        for side in Side::BOTH {
+            let Measures { times, loss, game } = *measures;
+            let (mode, won) = (summary.mode, summary.ending.winner == Some(side));
+            let sighting = Sighting {
+                sealed,
+                mode,
+                side,
+                opponent: players[!side],
+                opponent_new: new[!side],
+                won,
+                times: times[side],
+                loss,
+                game,
+            };
+            histories[side].see(sighting, summary.ended_at_ms, self.limits.sleep_hours);
+        }
+        Ok(histories)
+    }
+
+    /// Adds evidence to the notes of each match that it reaches. `earlier` holds older matches'
+    /// notes as they were and as they are.
+    fn file(
+        &self,
+        player: PlayerId,
+        evidence: &Evidence,
+        (sealed, current): (u64, &mut Notes),
+        earlier: &mut BTreeMap<u64, (Notes, Notes)>,
+    ) -> Result<(), StoreError> {
+        let Evidence { detector, strength, both, ref pooled, ref matches } = *evidence;
+        for (reached, measured) in matches {
+            if *reached != sealed && !earlier.contains_key(reached) {
+                let notes = self.txn.get(&NOTES, reached)?.unwrap_or_default();
+                earlier.insert(*reached, (notes.clone(), notes));
+            }
+            let notes = earlier.get_mut(reached).map_or(&mut *current, |(_, notes)| notes);
+            if !notes.ruled && !notes.has(detector, player, strength) {
+                let sentence = format!("{player} {pooled}. In this match: {measured}.");
+                let matches = matches.iter().map(|(sealed, _)| *sealed).collect();
+                notes.add(Finding { detector, strength, player, both, sentence, matches });
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores a match's notes, and journals its status unless `before` gave the same one.
+    fn record(
+        &mut self,
+        sealed: u64,
+        summary: &Summary,
+        notes: &Notes,
+        before: Option<&Notes>,
+    ) -> Result<(), StoreError> {
+        let verdict = policy::verdict(summary, notes);
+        if *notes != Notes::default() {
+            self.txn.put(&NOTES, &sealed, notes);
+        }
+        if policy::opens_case(&verdict, notes) {
+            self.txn.put(&OPEN, &sealed, &());
+        }
+        if before.is_none_or(|before| policy::verdict(summary, before) != verdict) {
+            self.verdicts.push((sealed, verdict));
+        }
+        Ok(())
+    }
+
+    /// A moderator has ruled. A match that they cleared is no longer evidence against anyone.
+    fn defer(&mut self, sealed: u64, verdict: &Verdict) -> Result<(), StoreError> {
+        self.txn.update(&NOTES, &sealed, |notes| notes.ruled = true)?;
+        self.txn.delete(&OPEN, &sealed);
+        if verdict.status != Status::Excluded {
+            for (_, player) in journal::summary(self.ledger.db(), sealed)?.humans() {
+                self.txn.update(&HISTORIES, &player, |history| {
+                    history.sightings.retain(|seen| seen.sealed != sealed)
+                })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `None` for an entry that is not a match that could count.
+fn measure(ledger: &Ledger, entry: &Entry) -> Result<Option<Measures>, LedgerError> {
+    let Entry::Sealed(summary) = entry else { return Ok(None) };
+    if plain_verdict(summary).status != Status::Counted {
+        return Ok(None);
+    }
+    match ledger.find(summary.code) {
+        // One damaged record must not stop the gate. The audit reports it.
+        Err(error @ LedgerError::Damaged { .. }) => {
+            tracing::error!(%error, "the match is judged with no evidence");
+            Ok(Some(Measures::default()))
+        }
+        log => Ok(Some(log?.as_ref().map(Measures::of).unwrap_or_default())),
+    }
+}

@@ -1,0 +1,91 @@
+//! The gate's private record of a match. A match with nothing to note has none.
+
+use serde::{Deserialize, Serialize};
+use sodtori_ledger::PlayerId;
+use sodtori_ledger::journal::{FlagKind, Reason};
+use sodtori_ledger::store::Table;
+use utoipa::ToSchema;
+
+pub const NOTES: Table<u64, Notes> = Table::new(0x22, "evidence");
+/// Flagged matches that no moderator has ruled on.
+pub const OPEN: Table<u64, ()> = Table::new(0x23, "open cases");
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Notes {
+    pub findings: Vec<Finding>,
+    /// The volume limit that the match was past.
+    pub limit: Option<Reason>,
+    pub ruled: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub detector: Detector,
+    pub strength: Strength,
+    /// Whose history showed it.
+    pub player: PlayerId,
+    /// It is about the two players together.
+    pub both: bool,
+    /// What was measured, against which threshold.
+    pub sentence: String,
+    /// The matches in which, by journal position.
+    pub matches: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Strength {
+    /// Worth a moderator's look. The match counts meanwhile.
+    Doubt,
+    /// Enough to exclude.
+    Settled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Detector {
+    OneAccount,
+    OneDevice,
+    ThinkTimes,
+    RepeatedGame,
+    NoSleep,
+    ThrowsMatches,
+    WinsThrownMatches,
+    TradesWins,
+    NewAccounts,
+    SharedDevice,
+}
+
+impl Detector {
+    pub fn kind(self) -> FlagKind {
+        use Detector::*;
+        match self {
+            OneAccount | OneDevice => FlagKind::SelfPlay,
+            ThinkTimes | RepeatedGame | NoSleep => FlagKind::BotLoop,
+            ThrowsMatches | WinsThrownMatches | TradesWins | NewAccounts | SharedDevice => {
+                FlagKind::Farmed
+            }
+        }
+    }
+
+    /// Such a finding outlives the marks that it came from.
+    pub(super) fn reads_marks(self) -> bool {
+        matches!(self, Detector::OneDevice | Detector::SharedDevice)
+    }
+}
+
+impl Notes {
+    /// Whether this detector has already said as much about this player.
+    pub(super) fn has(&self, detector: Detector, player: PlayerId, strength: Strength) -> bool {
+        self.findings
+            .iter()
+            .any(|old| (old.detector, old.player) == (detector, player) && old.strength >= strength)
+    }
+
+    pub(super) fn add(&mut self, new: Finding) {
+        if !self.has(new.detector, new.player, new.strength) {
+            self.findings.retain(|old| (old.detector, old.player) != (new.detector, new.player));
+            self.findings.push(new);
+        }
+    }
+}

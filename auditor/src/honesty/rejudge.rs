@@ -1,0 +1,131 @@
+//! Judging a season again under today's thresholds: the whole journal is run through a fresh gate
+//! in memory, because a season's first matches are judged by the history before them.
+
+use std::sync::Arc;
+
+use sodtori_ledger::LedgerError;
+use sodtori_ledger::journal::{self, JOURNAL, Judge, Summary, Verdict};
+use sodtori_ledger::store::{Db, MemoryStore, Range, StoreError, Txn, View};
+
+use super::gate::{CURSOR, ENTRIES_PER_STEP};
+use super::history::HISTORIES;
+use super::judging::Bench;
+use super::volume::{PAIRS, PLAY_COUNTS};
+use super::{Gate, NOTES, Notes, OPEN, policy};
+use crate::Scope;
+
+/// A match that today's thresholds judge otherwise. Each side is a verdict, and whether it comes
+/// with an open case.
+pub struct Change {
+    pub summary: Summary,
+    pub from: (Verdict, bool),
+    pub to: (Verdict, bool),
+}
+
+impl Gate {
+    /// Lists the changes, and commits them together with `also` if that is given. Matches that a
+    /// moderator ruled on are left alone.
+    pub fn rejudge(
+        &self,
+        season: Scope,
+        also: Option<impl FnOnce(&mut Txn<'_>, &[Change]) -> Result<(), StoreError>>,
+    ) -> Result<Vec<Change>, LedgerError> {
+        let (db, fresh) = (self.ledger.db(), Db::new(Arc::new(MemoryStore::default())));
+        let mut matches = Vec::new();
+        let nearly = self.rehearse(&fresh, 0, season, &mut matches)?;
+        // Only the last stretch holds up the live gate.
+        let _stepping = self.stepping.lock();
+        let end = self.rehearse(&fresh, nearly, season, &mut matches)?;
+        let (mut txn, mut changes, mut verdicts) = (db.txn(), Vec::new(), Vec::new());
+        txn.expect(&CURSOR, &(), Some(&end));
+        for sealed in matches {
+            let (old, new) = (
+                db.get(&NOTES, &sealed)?.unwrap_or_default(),
+                fresh.get(&NOTES, &sealed)?.unwrap_or_default(),
+            );
+            if old == new || old.ruled {
+                continue;
+            }
+            let summary = journal::summary(db, sealed)?;
+            let [from, to] = [&old, &new].map(|notes| {
+                let verdict = policy::verdict(&summary, notes);
+                let open = policy::opens_case(&verdict, notes);
+                (verdict, open)
+            });
+            if new == Notes::default() {
+                txn.delete(&NOTES, &sealed)
+            } else {
+                txn.put(&NOTES, &sealed, &new)
+            }
+            if to.1 {
+                txn.put(&OPEN, &sealed, &())
+            } else {
+                txn.delete(&OPEN, &sealed)
+            }
+            verdicts.extend((from.0 != to.0).then(|| (sealed, to.0.clone())));
+            changes.extend((from != to).then_some(Change { summary, from, to }));
+        }
+        let Some(also) = also else { return Ok(changes) };
+        for range in
+            [HISTORIES.all().range, PAIRS.under(&season).range, PLAY_COUNTS.under(&season).range]
+        {
+            copy(&fresh, db, &mut txn, range)?;
+        }
+        let mut appender = self.ledger.appender()?;
+        appender.txn = txn;
+        verdicts
+            .into_iter()
+            .for_each(|(sealed, verdict)| _ = appender.judge(sealed, Judge::Gate, verdict));
+        also(&mut appender.txn, &changes)?;
+        appender.commit()?;
+        Ok(changes)
+    }
+
+    /// Takes the fresh gate from `from` to where the live one is, and notes the season's matches.
+    fn rehearse(
+        &self,
+        fresh: &Db,
+        mut from: u64,
+        season: Scope,
+        matches: &mut Vec<u64>,
+    ) -> Result<u64, LedgerError> {
+        let end = self.position()?;
+        while from < end {
+            let entries =
+                journal::read(self.ledger.db(), from, ENTRIES_PER_STEP.min((end - from) as usize))?;
+            from = entries.last().ok_or_else(|| JOURNAL.damaged(&from))?.0 + 1;
+            let mut txn = fresh.txn();
+            Bench {
+                ledger: &self.ledger,
+                limits: &self.limits,
+                txn: &mut txn,
+                verdicts: Vec::new(),
+            }
+            .hear(&entries)?;
+            txn.commit()?;
+            matches.extend(entries.iter().filter_map(|(position, entry)| match entry {
+                journal::Entry::Sealed(summary)
+                    if season.span_ms().contains(&summary.ended_at_ms) =>
+                {
+                    Some(*position)
+                }
+                _ => None,
+            }));
+        }
+        Ok(end)
+    }
+}
+
+/// Makes `stored` equal `fresh` over `range`, writing only what differs.
+fn copy(fresh: &Db, stored: &Db, txn: &mut Txn<'_>, range: Range) -> Result<(), StoreError> {
+    for (from, other) in [(fresh, stored), (stored, fresh)] {
+        for row in from.rows(range.clone()) {
+            let (key, value) = row?;
+            if other.get_bytes(&key)? != Some(value) {
+                let value = fresh.get_bytes(&key)?;
+                txn.write_bytes(key, value);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! The volume limits, which cap what no detector can tell from friendship. They accuse nobody.
+
+use serde::{Deserialize, Serialize};
+use sodtori_ledger::journal::Reason;
+use sodtori_ledger::store::{StoreError, Table, Txn, View};
+use sodtori_ledger::{Mode, PlayerId};
+
+use super::Thresholds;
+use crate::{Scope, Season};
+
+/// By season and pair, the lesser id first.
+pub(super) const PAIRS: Table<(Scope, PlayerId, PlayerId), Meetings> =
+    Table::new(0x25, "ranked matches by pair");
+pub(super) const PLAY_COUNTS: Table<(Scope, PlayerId), u32> =
+    Table::new(0x26, "ranked Play matches");
+
+const DAY_MS: u64 = 86_400_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Meetings {
+    count: u32,
+    /// No more than the limit for a day needs.
+    latest_ends_ms: Vec<u64>,
+}
+
+fn season(at_ms: u64) -> Scope {
+    Scope::Season(Season::at(at_ms))
+}
+
+fn past(count: u32, limit: u32) -> bool {
+    limit > 0 && count >= limit
+}
+
+/// The limit that a match among `players`, ending at `at_ms`, would be past. One player is a host
+/// whose opponent is not known yet.
+pub fn limit_reached(
+    view: &impl View,
+    limits: &Thresholds,
+    mode: Mode,
+    players: &[PlayerId],
+    at_ms: u64,
+) -> Result<Option<Reason>, StoreError> {
+    if let [a, b] = *players {
+        let meetings =
+            |scope| view.get(&PAIRS, &(scope, a.min(b), a.max(b))).map(Option::unwrap_or_default);
+        let Meetings { count, mut latest_ends_ms } = meetings(season(at_ms))?;
+        let day_from_ms = at_ms.saturating_sub(DAY_MS);
+        if season(day_from_ms) != season(at_ms) {
+            latest_ends_ms.extend(meetings(season(day_from_ms))?.latest_ends_ms);
+        }
+        let today = latest_ends_ms
+            .iter()
+            .filter(|&&end_ms| day_from_ms < end_ms && end_ms <= at_ms)
+            .count();
+        if past(count, limits.pair_season_limit) {
+            return Ok(Some(Reason::PairSeasonLimit));
+        } else if past(today as u32, limits.pair_day_limit) {
+            return Ok(Some(Reason::PairDayLimit));
+        }
+    }
+    for &player in players.iter().filter(|_| mode == Mode::Play) {
+        if ranked_play_left(view, limits, player, at_ms)? == Some(0) {
+            return Ok(Some(Reason::PlaySeasonLimit));
+        }
+    }
+    Ok(None)
+}
+
+/// `None` if there is no limit.
+pub fn ranked_play_left(
+    view: &impl View,
+    limits: &Thresholds,
+    player: PlayerId,
+    at_ms: u64,
+) -> Result<Option<u32>, StoreError> {
+    let played = view.get(&PLAY_COUNTS, &(season(at_ms), player))?.unwrap_or(0);
+    Ok((limits.play_season_limit > 0).then_some(limits.play_season_limit.saturating_sub(played)))
+}
+
+/// Uses up one place under each limit. A later exclusion does not give it back.
+pub(super) fn count(
+    txn: &mut Txn<'_>,
+    limits: &Thresholds,
+    mode: Mode,
+    [a, b]: [PlayerId; 2],
+    at_ms: u64,
+) -> Result<(), StoreError> {
+    txn.update(&PAIRS, &(season(at_ms), a.min(b), a.max(b)), |meetings| {
+        meetings.count += 1;
+        meetings.latest_ends_ms.push(at_ms);
+        let surplus = meetings.latest_ends_ms.len().saturating_sub(limits.pair_day_limit as usize);
+        meetings.latest_ends_ms.drain(..surplus);
+    })?;
+    for player in [a, b].into_iter().filter(|_| mode == Mode::Play) {
+        txn.update(&PLAY_COUNTS, &(season(at_ms), player), |played| *played += 1)?;
+    }
+    Ok(())
+}
