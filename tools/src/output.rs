@@ -52,6 +52,28 @@ impl Output {
         writeln!(self.held, "{}", table.trim_fmt())
     }
 
+    /// A long sentence, folded to fit a screen, with each line indented.
+    pub fn paragraph(&mut self, indent: usize, text: impl Display) -> io::Result<()> {
+        let margin = " ".repeat(indent);
+        let options =
+            textwrap::Options::new(100).initial_indent(&margin).subsequent_indent(&margin);
+        writeln!(self.held, "{}", textwrap::fill(&plain(&text.to_string()), options))
+    }
+
+    /// Each row as a line of JSON, or else a table of them.
+    pub fn list<T: Serialize>(
+        &mut self,
+        rows: &[T],
+        titles: &[&str],
+        cells: impl Fn(&T) -> Vec<String>,
+    ) -> io::Result<()> {
+        match (self.json, rows.is_empty()) {
+            (true, _) => rows.iter().try_for_each(|row| self.object(row)),
+            (false, true) => Ok(()),
+            (false, false) => self.table(titles, rows.iter().map(cells)),
+        }
+    }
+
     pub fn csv(&mut self, rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(&mut self.held);
         for row in rows {

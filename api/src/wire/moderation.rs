@@ -121,9 +121,22 @@ pub struct NameReset {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NewToken {
-    #[schema(pattern = "^[A-Za-z0-9._@-]{1,32}$")]
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9._@-]{0,31}$")]
     pub name: String,
     pub role: Role,
+}
+
+impl NewToken {
+    pub fn check_name(name: &str) -> Result<(), &'static str> {
+        let plain =
+            name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._@-".contains(&byte));
+        if plain && name.len() <= 32 && name.starts_with(char::is_alphanumeric) {
+            return Ok(());
+        }
+        Err(
+            "a token's name has 1 to 32 letters, digits and . _ @ -, and starts with a letter or digit",
+        )
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -2,15 +2,14 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
-use sodtori_api::wire::{Audit, MatchRow, Sweep};
-use sodtori_auditor::integrity::{Fault, audit_document};
-use sodtori_engine::{Ending, Side};
+use sodtori_api::wire::{Audit, Sweep};
+use sodtori_auditor::integrity::audit_document;
 use sodtori_ledger::{Code, PublicKey};
 
-use super::matches::status_text;
+use super::audit_view::{show, show_faults};
 use crate::connect::{Connection, IfAbsent};
 use crate::context::Context;
-use crate::output::{self, Output, cells, count, utc};
+use crate::output::{self, Output, count};
 use crate::{Verdict, input};
 
 /// A match of 10,000 events, indented generously.
@@ -122,56 +121,4 @@ impl RunAudit {
         }
         Ok(Verdict::fine_if(sound))
     }
-}
-
-fn show(subject: &str, audit: &Audit, out: &mut Output) -> Result<()> {
-    if !audit.sound {
-        out.line(format_args!(
-            "{subject} is UNSOUND, with {}.",
-            count(audit.faults.len(), "fault")
-        ))?;
-        return show_faults(&audit.faults, out);
-    }
-    let so_far = if audit.complete { "" } else { " so far, and has no END yet" };
-    out.line(format_args!(
-        "{subject} is sound{so_far}: {} refolded, chained and sealed.",
-        count(audit.events, "event")
-    ))?;
-    audit.row.as_ref().map_or(Ok(()), |row| show_match(row, out))
-}
-
-fn show_match(row: &MatchRow, out: &mut Output) -> Result<()> {
-    let ending = Ending { winner: row.winner, reason: row.end_reason };
-    out.line(format_args!(
-        "Played: {}, rules {}, {}; ended {} UTC, in {}",
-        row.mode,
-        row.rules,
-        row.origin,
-        utc(row.ended_at),
-        row.season
-    ))?;
-    out.line(format_args!("Result: {ending}, after {}", count(row.turns, "turn")))?;
-    let why = row.reason.map(|reason| format!(": {reason}")).unwrap_or_default();
-    out.line(format_args!("Status: {}{why}", status_text(row)))?;
-    out.line("")?;
-    let rows = Side::BOTH.map(|side| {
-        cells![
-            side,
-            row.names[side],
-            row.players[side],
-            row.match_goop[side],
-            row.forever[side],
-            row.standings[side].goop
-        ]
-    });
-    Ok(out.table(&["Side", "Name", "Player", ">Summons", ">To counter", ">To standings"], rows)?)
-}
-
-fn show_faults(faults: &[Fault], out: &mut Output) -> Result<()> {
-    for fault in faults {
-        let code = fault.code.map(|code| format!("match {code}, ")).unwrap_or_default();
-        let seq = fault.seq.map(|seq| format!("seq {seq}, ")).unwrap_or_default();
-        out.line(format_args!("  {code}{seq}{}: {}", fault.kind, fault.detail))?;
-    }
-    Ok(())
 }

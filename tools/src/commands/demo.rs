@@ -9,9 +9,8 @@ use super::serve::{self, Listen};
 use crate::Verdict;
 use crate::client::Client;
 use crate::context::Context;
-use crate::exports::{MATCHES, Spool};
-use crate::output::{self, Output, count};
-use crate::simulate::{DAY_MS, Season, Shape};
+use crate::output::{Output, count};
+use crate::simulate::{Cast, DAY_MS, Season, Shape};
 
 const DAYS: u64 = 28;
 
@@ -20,15 +19,15 @@ pub fn run(listen: Listen, context: &Context, out: &mut Output) -> Result<Verdic
     let home = tempfile::tempdir().context("cannot make a temporary directory")?;
     serve::serve(DataDir::lock(home.path())?, listener, context, |client| {
         let start_ms = SystemClock.now_ms() - DAYS * DAY_MS;
-        let season =
-            Season::plan(Shape { seed: 1, players: 120, matches: 900, start_ms, days: DAYS });
-        let mut spool = Spool::new(MATCHES)?;
-        spool.begin_file("the simulated season".into());
-        season.play(&output::progress("simulating", Some(season.len())), |document| {
-            spool.push(document, None, false)
-        })?;
-        spool.sort()?;
-        import::send(&spool, client, false, |_, _| Ok(()))?;
+        let season = Season::plan(Shape {
+            seed: 1,
+            players: 120,
+            matches: 500,
+            start_ms,
+            days: DAYS,
+            cast: Cast::Farms,
+        });
+        import::send(&season.spool()?, client, false, |_, _| Ok(()))?;
         invite(client, &home.path().display().to_string(), season.len(), out)
     })
 }
@@ -61,8 +60,9 @@ fn invite(client: &Client, data: &str, matches: u64, out: &mut Output) -> Result
         format!("{sodtori} leaderboard --season {season}"),
         format!("{sodtori} replay {code}"),
         format!("{sodtori} player {leader}"),
-        format!("{sodtori} matches --status excluded"),
+        format!("{sodtori} flags"),
         format!("{sodtori} audit {excluded}"),
+        format!("{sodtori} dossier --season {season} --top 1"),
         format!("{sodtori} audit --all"),
     ];
     if out.json {
@@ -73,7 +73,7 @@ fn invite(client: &Client, data: &str, matches: u64, out: &mut Output) -> Result
         "The goop is fresh: {}, simulated, served at {url}",
         count(matches, "match")
     ))?;
-    for (heading, lines) in [("Open these:", &links), ("Or, in another terminal:", &commands)] {
+    for (heading, lines) in [("Open these:", &links[..]), ("Or, in another terminal:", &commands)] {
         out.line("")?;
         out.line(heading)?;
         lines.iter().try_for_each(|line| out.line(format_args!("  {line}")))?;

@@ -71,6 +71,7 @@ impl Matches {
 /// Such as `excluded (farmed; red at fault)`.
 pub fn status_text(row: &MatchRow) -> String {
     let mut kinds: Vec<_> = row.flags.iter().map(|flag| flag.kind.to_string()).collect();
+    kinds.sort();
     kinds.dedup();
     let fault =
         if let [side] = row.at_fault[..] { format!("{side} at fault") } else { String::new() };

@@ -1,16 +1,21 @@
 //! One module for each command: its arguments, and a `run` that prints its answer.
 
 mod audit;
+mod audit_view;
 mod demo;
+mod dossier;
 mod engine;
-mod import;
+mod flags;
+pub mod import;
 mod import_users;
 mod leaderboard;
 mod matches;
 mod player;
 mod replay;
+mod rule;
 mod serve;
 mod simulate;
+mod token;
 mod upkeep;
 
 use anyhow::Result;
@@ -37,6 +42,21 @@ pub enum Command {
     Leaderboard(leaderboard::ShowLeaderboard),
     /// Show a player's counter and the matches that add up to it
     Player(player::ShowPlayer),
+    /// List open cases, with the most goop at stake first
+    Flags(flags::Flags),
+    /// Rule on matches, a case or a player
+    Rule(rule::Rule),
+    /// Show who ruled what and why, newest first
+    Rulings(rule::Rulings),
+    /// Show where the leaders' goop came from
+    Dossier(dossier::ShowDossier),
+    /// Take away an offensive name
+    ResetName(rule::ResetName),
+    /// Show what the thresholds now in force would change in a season, or change it
+    Rejudge(rule::RunRejudge),
+    /// Named tokens for moderators and operators
+    #[command(subcommand)]
+    Token(token::Token),
     /// The ledger's signing key
     #[command(subcommand)]
     Key(upkeep::Key),
@@ -68,7 +88,14 @@ impl Command {
             Command::Player(command) => command.run(context, out),
             Command::Key(command) => command.run(context, out),
             Command::Abort(command) => command.run(context, out),
-            Command::Bench(bench) => bench.run(out),
+            Command::Bench(bench) => bench.run(context, out),
+            Command::Flags(command) => command.run(context, out),
+            Command::Rule(command) => command.run(context, out),
+            Command::Rulings(command) => command.run(context, out),
+            Command::Dossier(command) => command.run(context, out),
+            Command::ResetName(command) => command.run(context, out),
+            Command::Rejudge(command) => command.run(context, out),
+            Command::Token(command) => command.run(context, out),
             Command::Rebuild => upkeep::rebuild(context, out),
             Command::Resolve(command) => command.run(),
             Command::Perft(command) => command.run(context, out),

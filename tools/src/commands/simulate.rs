@@ -7,7 +7,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use sodtori_auditor::Scope;
 
-use crate::simulate::{DAY_MS, Season, Shape};
+use crate::simulate::{Cast, DAY_MS, Season, Shape};
 use crate::{Verdict, WrongCall, output};
 
 #[derive(clap::Args)]
@@ -27,6 +27,12 @@ pub struct Simulate {
     /// How many of its days to play
     #[arg(long, default_value_t = 28, value_parser = clap::value_parser!(u64).range(7..=90))]
     days: u64,
+    /// Who plays
+    #[arg(long, value_enum, default_value_t = Cast::Farms)]
+    cast: Cast,
+    /// Also write where each match came from, for `bench honesty`
+    #[arg(long, value_name = "FILE")]
+    labels: Option<PathBuf>,
     /// Write here and not to standard output. A name that ends in .gz is gzipped
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -34,12 +40,17 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self) -> Result<Verdict> {
-        let Simulate { seed, matches, players, days, .. } = self;
+        let Simulate { seed, matches, players, days, cast, .. } = self;
         let span = self.season.span_ms();
         if self.season == Scope::AllTime || span.start < 12_000 * DAY_MS {
             bail!(WrongCall("--season must be a quarter from 2003 on, such as 2025-q4".into()));
         }
-        let season = Season::plan(Shape { seed, players, matches, start_ms: span.start, days });
+        let season =
+            Season::plan(Shape { seed, players, matches, start_ms: span.start, days, cast });
+        if let Some(path) = &self.labels {
+            std::fs::write(path, serde_json::to_vec(&season.labels())?)
+                .with_context(|| format!("cannot write {}", path.display()))?;
+        }
         let Some(path) = &self.out else {
             return Ok(write(&season, io::stdout().lock()).map(|()| Verdict::Fine)?);
         };

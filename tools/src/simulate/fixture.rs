@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use sodtori_engine::{Ending, HouseRules, Match, Position, RuleSet, Side, Sides};
+use sodtori_engine::{Ending, HouseRules, Match, Position, RuleSet, Side, Sides, Square};
 use sodtori_ledger::Mode;
 
 use super::Dice;
@@ -17,9 +17,35 @@ pub(super) struct Fixture {
     pub seats: Sides<Who>,
     pub styles: Sides<Style>,
     pub start_ms: u64,
+    pub label: &'static str,
+    /// The document shows the game reflected from left to right.
+    pub mirrored: bool,
+    /// The document shows the game with the colours swapped, and so upside down.
+    pub recoloured: bool,
 }
 
 impl Fixture {
+    pub(super) fn import_id(&self) -> String {
+        format!("m{:016x}", self.id)
+    }
+
+    pub(super) fn restyle(&mut self, who: Who, style: Style) {
+        Side::BOTH
+            .into_iter()
+            .filter(|&side| self.seats[side] == who)
+            .for_each(|side| self.styles[side] = style);
+    }
+
+    fn shown(&self, side: Side) -> Side {
+        if self.recoloured { !side } else { side }
+    }
+
+    fn placed(&self, square: Option<Square>) -> Option<Square> {
+        Square::from_index(
+            square?.index() ^ (7 * u8::from(self.mirrored)) ^ (56 * u8::from(self.recoloured)),
+        )
+    }
+
     pub(super) fn play(&self, plan: &Plan) -> Value {
         let (mut moves_dice, mut clock_dice) =
             (Dice::seed_from_u64(self.moves_seed), Dice::seed_from_u64(self.id));
@@ -38,21 +64,23 @@ impl Fixture {
             let Some(action) = chosen.filter(|&action| game.act(action, at_ms).is_ok()) else {
                 break Ending::resigned(side);
             };
-            let (verb, target) =
-                (action.verb.to_string().to_lowercase(), action.from.step(action.dir));
-            moves.push(json!({ "n": game.turns(), "by": side, "verb": verb, "potuh": action.from, "target": target, "at": at_ms }));
+            let verb = action.verb.to_string().to_lowercase();
+            let [from, to] =
+                [Some(action.from), action.from.step(action.dir)].map(|square| self.placed(square));
+            moves.push(json!({ "n": game.turns(), "by": self.shown(side), "verb": verb, "potuh": from, "target": to, "at": at_ms }));
         };
         let players = Sides::from_fn(|side| {
-            let (account, hex) = (accounts[side], |id: u64| format!("{:012x}", id >> 16));
+            let (account, hex) =
+                (accounts[self.shown(side)], |id: u64| format!("{:012x}", id >> 16));
             json!({
-                "uid": format!("u{}", hex(account.uid)), "displayName": account.name(),
+                "uid": account.uid(), "displayName": account.name(),
                 "device": hex(account.device), "network": hex(account.network),
             })
         });
         let mut document = json!({
-            "id": format!("m{:016x}", self.id), "mode": self.mode, "players": players, "firstMove": first,
-            "createdAt": self.start_ms, "endedAt": at_ms, "matchGoop": game.summons(),
-            "winner": ending.winner.map_or("draw".into(), |side| side.to_string()),
+            "id": self.import_id(), "mode": self.mode, "players": players, "firstMove": self.shown(first),
+            "createdAt": self.start_ms, "endedAt": at_ms, "matchGoop": Sides::from_fn(|side| game.summons()[self.shown(side)]),
+            "winner": ending.winner.map_or("draw".into(), |side| self.shown(side).to_string()),
         });
         document["moves"] = moves.into();
         document

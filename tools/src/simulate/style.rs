@@ -8,8 +8,33 @@ use super::Dice;
 
 #[derive(Clone, Copy)]
 pub(super) enum Style {
-    /// Plays to win. `skill` runs from 0 to 1.
-    Honest { skill: f64 },
+    /// Plays to win. `skill` runs from 0 to 1. Thinks of resigning when `patience` Potuhs behind.
+    /// If `eager`, summons early and often.
+    Honest {
+        skill: f64,
+        patience: u8,
+        eager: bool,
+    },
+    /// Plays to win for so many of its own turns, and then resigns.
+    Quitter {
+        turns: u32,
+        eager: bool,
+    },
+    Thrower(Throw),
+    /// The thrower's partner.
+    Collector(Throw),
+}
+
+/// What two sides have agreed on: both summon, and the thrower resigns once all of this is done.
+#[derive(Clone, Copy)]
+pub(super) struct Throw {
+    pub summons: u8,
+    /// Potuhs that the thrower loses.
+    pub gives: u8,
+    /// Potuhs that the thrower captures, for show.
+    pub takes: u8,
+    /// Turns that each side pads the match out to.
+    pub turns: u32,
 }
 
 /// The side to act, and what it can do.
@@ -25,33 +50,65 @@ impl Style {
         let choices =
             Choices { game, side, legal: game.position().legal_actions(game.rules()).collect() };
         match self {
-            Style::Honest { skill } => choices.honest(skill, dice),
+            Style::Honest { skill, patience, eager } => {
+                let hopeless = game.captures()[!side] >= game.captures()[side] + patience;
+                choices
+                    .honest(skill, eager, dice)
+                    .filter(|_| !(hopeless && dice.random_ratio(1, 8)))
+            }
+            Style::Quitter { turns, eager } => {
+                choices.honest(0.3, eager, dice).filter(|_| game.turns() / 2 < turns)
+            }
+            Style::Thrower(throw) => {
+                let done = game.captures()[!side] >= throw.gives && game.turns() / 2 >= throw.turns;
+                choices
+                    .arranged(throw, game.captures()[side] < throw.takes, dice)
+                    .filter(|_| !done && game.turns() < 200)
+            }
+            Style::Collector(throw) => {
+                choices.arranged(throw, game.captures()[!side] >= throw.takes, dice)
+            }
         }
     }
 }
 
 impl Choices<'_> {
-    fn honest(&self, skill: f64, dice: &mut Dice) -> Option<Action> {
-        let captures = self.game.captures();
-        if captures[!self.side] >= captures[self.side] + 4 && dice.random_ratio(1, 8) {
-            return None;
-        }
+    /// Summons, pads, and then walks at the enemy, capturing only if it `may_capture`.
+    fn arranged(&self, throw: Throw, may_capture: bool, dice: &mut Dice) -> Option<Action> {
+        let stepping = |action: Action| action.verb == Verb::Move;
+        let padding = self.game.turns() / 2 + 3 * u32::from(throw.gives) < throw.turns;
+        let wishes = [
+            self.those(|action| {
+                action.verb == Verb::Goop && self.game.summons()[self.side] < throw.summons
+            }),
+            self.those(|action| padding && stepping(action) && !self.closes_in(action)),
+            if may_capture { self.captures() } else { Vec::new() },
+            self.those(|action| self.closes_in(action)),
+            self.those(|action| !self.takes(self.game.position(), action)),
+        ];
+        wishes.iter().chain([&self.legal]).find_map(|wish| wish.choose(dice)).copied()
+    }
+
+    fn honest(&self, skill: f64, eager: bool, dice: &mut Dice) -> Option<Action> {
         if let Some(capture) =
             self.captures().choose(dice).filter(|_| dice.random_bool(0.7 + 0.29 * skill))
         {
             return Some(*capture);
         }
         // Better players look at more ideas before they settle for one that gives a Potuh away.
-        let mut idea = self.idea(dice);
+        let mut idea = self.idea(eager, dice);
         while idea.is_some_and(|idea| self.gives_away(idea)) && dice.random_bool(0.45 + 0.4 * skill)
         {
-            idea = self.idea(dice);
+            idea = self.idea(eager, dice);
         }
         idea
     }
 
-    fn idea(&self, dice: &mut Dice) -> Option<Action> {
+    fn idea(&self, eager: bool, dice: &mut Dice) -> Option<Action> {
         let wish = match dice.random_range(0..100) {
+            26..50 if eager && self.game.summons()[self.side] < 8 => {
+                self.those(|action| action.verb == Verb::Goop)
+            }
             0..16 => self.those(|action| action.verb == Verb::Goop),
             16..26 => self.those(|action| action.verb == Verb::Boop),
             26..88 => self.those(|action| self.closes_in(action)),

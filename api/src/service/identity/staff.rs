@@ -89,12 +89,7 @@ impl Service {
 
     pub(crate) fn create_token(&self, new: &NewToken) -> Result<StaffToken, Problem> {
         let name = new.name.to_ascii_lowercase();
-        if !(1..=32).contains(&name.len())
-            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._@-".contains(&byte))
-        {
-            return Err(ProblemCode::BadRequest
-                .because("a token's name has 1 to 32 letters, digits and . _ @ -"));
-        }
+        NewToken::check_name(&name).map_err(|why| ProblemCode::BadRequest.because(why))?;
         retry(|| {
             let mut txn = self.db().txn();
             if name == OPERATOR || txn.guard(&TOKENS, &name)?.is_some() {

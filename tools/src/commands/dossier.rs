@@ -1,0 +1,90 @@
+use anyhow::Result;
+use sodtori_api::service::{Clock, SystemClock};
+use sodtori_api::wire::{Dossier, LeaderboardRow, Source};
+use sodtori_auditor::Scope;
+
+use crate::Verdict;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{Output, cells, count};
+
+const OPPONENTS_SHOWN: usize = 5;
+
+#[derive(clap::Args)]
+pub struct ShowDossier {
+    /// One player, instead of the leaders
+    #[arg(value_name = "ID|UID|NAME")]
+    player: Option<String>,
+    /// A season such as 2026-q4, or all
+    #[arg(long, default_value = "current")]
+    season: String,
+    /// How many leaders of the goop board
+    #[arg(long, value_name = "N", default_value_t = 3, conflicts_with = "player", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    top: u16,
+}
+
+impl ShowDossier {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let season = Scope::parse(&self.season, SystemClock.now_ms())?;
+        let client = Connection::open(context, IfAbsent::Fail)?;
+        let players = match self.player {
+            Some(player) => vec![player],
+            None => {
+                let leaders: Vec<LeaderboardRow> = client.list(
+                    &format!("/v1/leaderboards/{season}/goop"),
+                    &[],
+                    self.top.into(),
+                )?;
+                leaders.iter().map(|row| row.player.to_string()).collect()
+            }
+        };
+        if players.is_empty() && !out.json {
+            out.line(format_args!("No goop in {season} yet. --season names another."))?;
+        }
+        for player in players {
+            let dossier = client.get(
+                "/v1/admin/dossiers",
+                &[("player", Some(player)), ("season", Some(season.to_string()))],
+            )?;
+            if out.json { out.object(&dossier)? } else { show(&dossier, out)? }
+        }
+        Ok(Verdict::Fine)
+    }
+}
+
+fn show(dossier: &Dossier, out: &mut Output) -> Result<()> {
+    let Dossier { name, player, season, total, .. } = dossier;
+    out.line(format_args!(
+        "== {name} ({player}): {} goop in {season}, from {}",
+        total.goop,
+        count(dossier.opponents, "opponent")
+    ))?;
+    let statuses: Vec<_> =
+        dossier.statuses.iter().map(|(status, number)| format!("{number} {status}")).collect();
+    out.line(format_args!(
+        "Matches: {}",
+        if statuses.is_empty() { "none".into() } else { statuses.join(", ") }
+    ))?;
+    let row = |label: String, Source { goop, matches, wins }| {
+        cells![label, goop, format!("{}%", goop * 100 / total.goop.max(1)), matches, wins]
+    };
+    let doors = dossier.by_door.iter().map(|(door, source)| row(format!("door: {door}"), *source));
+    let opponents = dossier.by_opponent.iter().take(OPPONENTS_SHOWN);
+    let opponents = opponents
+        .map(|from| row(format!("{} ({})", from.account.name, from.account.player), from.source));
+    let new_accounts = row("new accounts".into(), dossier.from_new_accounts);
+    out.table(
+        &["From", ">Goop", ">Share", ">Matches", ">Wins"],
+        doors.chain([new_accounts]).chain(opponents),
+    )?;
+    let most = dossier.by_hour.iter().copied().max().unwrap_or(0).max(1);
+    let bar = |goop: &u64| {
+        ['·', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][(goop * 8).div_ceil(most) as usize]
+    };
+    out.line(format_args!(
+        "By hour  {}",
+        dossier.by_hour.iter().flat_map(|goop| [bar(goop); 2]).collect::<String>()
+    ))?;
+    out.line("in UTC   0     3     6     9     12    15    18    21")?;
+    Ok(out.line("")?)
+}

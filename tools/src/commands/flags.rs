@@ -1,0 +1,93 @@
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+use sodtori_api::wire::Case;
+
+use super::audit_view::{show_flag, some_of};
+use super::matches::rows_wanted;
+use crate::Verdict;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{Output, count};
+
+/// `--json` and `audit CODE` have the rest.
+const FLAGS_SHOWN: usize = 2;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// A season such as 2026-q4, or current [default: all]
+    #[arg(long)]
+    season: Option<String>,
+    /// At most this many cases [default: 50 for reading, and all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+}
+
+impl Flags {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let client = Connection::open(context, IfAbsent::Empty)?;
+        let mut shown = 0;
+        let more = client.pages(
+            "/v1/admin/cases",
+            &[("season", self.season)],
+            rows_wanted(self.limit, out.json),
+            |cases: Vec<Case>| {
+                shown += cases.len();
+                cases.iter().try_for_each(|case| {
+                    if out.json { Ok(out.object(case)?) } else { show(case, out) }
+                })
+            },
+        )?;
+        match shown {
+            _ if out.json => {}
+            0 => out.line("No open cases. All the goop smells fine.")?,
+            _ => out.line(format_args!(
+                "{}{}. Settle one with: sodtori rule --case ID --exclude|--void|--count --reason TEXT",
+                count(shown, "case"),
+                if more { ", and more that --limit shows" } else { "" }
+            ))?,
+        }
+        Ok(Verdict::Fine)
+    }
+}
+
+fn show(case: &Case, out: &mut Output) -> Result<()> {
+    let mut statuses = BTreeMap::<String, usize>::new();
+    case.matches.iter().for_each(|open| *statuses.entry(open.status.to_string()).or_default() += 1);
+    let statuses: Vec<_> =
+        statuses.iter().map(|(status, number)| format!("{number} {status}")).collect();
+    let matches = count(case.matches.len(), "match");
+    out.line(format_args!(
+        "== Case {}: {} goop at stake in {matches} ({})",
+        case.id,
+        case.goop_at_stake,
+        statuses.join(", ")
+    ))?;
+    let accounts: Vec<_> = case
+        .accounts
+        .iter()
+        .map(|account| format!("{} ({})", account.name, account.player))
+        .collect();
+    out.paragraph(0, format_args!("Accounts: {}", some_of(&accounts, 2)))?;
+    out.paragraph(
+        0,
+        format_args!(
+            "Matches: {}",
+            some_of(&case.matches.iter().map(|open| open.code).collect::<Vec<_>>(), 6)
+        ),
+    )?;
+    for appeal in &case.appeals {
+        out.paragraph(
+            0,
+            format_args!(
+                "Appeal of {} by {}: {}",
+                appeal.code,
+                appeal.player,
+                appeal.note.as_deref().unwrap_or("no note")
+            ),
+        )?;
+    }
+    case.evidence.iter().take(FLAGS_SHOWN).try_for_each(|flag| show_flag(flag, out))?;
+    Ok(out.line("")?)
+}

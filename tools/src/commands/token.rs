@@ -1,0 +1,83 @@
+use anyhow::Result;
+use sodtori_api::service::Role;
+use sodtori_api::wire::{NewToken, Page, StaffToken};
+
+use crate::Verdict;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{self, Output, cells, utc};
+
+#[derive(clap::Subcommand)]
+pub enum Token {
+    /// Make a token and print it, which happens only this once
+    Create {
+        /// Whose it is. Their rulings carry this name
+        #[arg(value_parser = name)]
+        name: String,
+        #[arg(long, default_value = "moderator", value_parser = ["moderator", "operator"])]
+        role: String,
+    },
+    /// List the tokens' names
+    List,
+    /// Revoke a token at once
+    Revoke {
+        #[arg(value_parser = name)]
+        name: String,
+    },
+}
+
+/// It goes in a URL's path, so it is checked before it is sent.
+fn name(text: &str) -> Result<String, &'static str> {
+    NewToken::check_name(text).map(|()| text.to_owned())
+}
+
+impl Token {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        match self {
+            Token::Create { name, role } => {
+                let new = NewToken {
+                    name,
+                    role: if role == "operator" { Role::Operator } else { Role::Moderator },
+                };
+                let made: StaffToken = Connection::open(context, IfAbsent::Create)?.post(
+                    "/v1/admin/tokens",
+                    &[],
+                    &new,
+                )?;
+                if out.json {
+                    out.object(&made)?;
+                } else {
+                    output::note(format_args!(
+                        "The {role} token of {}. Only its hash is kept, so copy it now:",
+                        made.name
+                    ));
+                    out.line(made.token.unwrap_or_default())?;
+                }
+            }
+            Token::List => {
+                let tokens: Page<StaffToken> =
+                    Connection::open(context, IfAbsent::Empty)?.get("/v1/admin/tokens", &[])?;
+                out.list(&tokens.rows, &["Name", "Role", "Made (UTC)", "Revoked"], |token| {
+                    let role = if token.role == Role::Operator { "operator" } else { "moderator" };
+                    cells![
+                        token.name,
+                        role,
+                        utc(token.created_at),
+                        token.revoked_at.map(utc).unwrap_or_default()
+                    ]
+                })?;
+            }
+            Token::Revoke { name } => {
+                let path = format!("/v1/admin/tokens/{name}/revoke");
+                let revoked: StaffToken =
+                    Connection::open(context, IfAbsent::Fail)?.post(&path, &[], &())?;
+                if out.json {
+                    out.object(&revoked)?
+                } else {
+                    out.line(format_args!("The token of {name} is revoked."))?
+                }
+            }
+        }
+        Ok(Verdict::Fine)
+    }
+}
