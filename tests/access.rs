@@ -27,6 +27,7 @@ const ROUTES: &[(Who, &[&str])] = &[
             "GET /v1/rules",
             "GET /v1/seasons",
             "GET /v1/empire",
+            "GET /v1/sessions",
             "GET /v1/leaderboards/{season}/{board}",
             "GET /v1/players/{id}",
             "GET /v1/players/{id}/matches",
@@ -61,11 +62,21 @@ const ROUTES: &[(Who, &[&str])] = &[
             "POST /v1/matches/{code}/actions",
             "POST /v1/matches/{code}/resign",
             "POST /v1/matches/{code}/undo",
+            "POST /v1/matches/{code}/appeal",
         ],
     ),
     (
         Who::Moderator,
-        &["GET /v1/admin/matches", "GET /v1/admin/matches/{code}/audit", "GET /v1/admin/players"],
+        &[
+            "GET /v1/admin/matches",
+            "GET /v1/admin/matches/{code}/audit",
+            "GET /v1/admin/players",
+            "GET /v1/admin/cases",
+            "GET /v1/admin/rulings",
+            "POST /v1/admin/rulings",
+            "GET /v1/admin/dossiers",
+            "POST /v1/admin/name-resets",
+        ],
     ),
     (
         Who::Operator,
@@ -74,6 +85,10 @@ const ROUTES: &[(Who, &[&str])] = &[
             "POST /v1/admin/user-imports",
             "GET /v1/admin/audit",
             "POST /v1/admin/rebuild",
+            "POST /v1/admin/rejudge",
+            "GET /v1/admin/tokens",
+            "POST /v1/admin/tokens",
+            "POST /v1/admin/tokens/{name}/revoke",
             "POST /v1/admin/matches/{code}/abort",
         ],
     ),
@@ -83,6 +98,8 @@ const ROUTES: &[(Who, &[&str])] = &[
 fn each_route_admits_exactly_those_it_should() {
     let home = Home::new();
     let server = home.serve(&[]);
+    let [moderator, _] = ["ada", "spare"]
+        .map(|name| server.api.bearing(home.run(&["token", "create", name]).out.trim()));
     let mut listed = BTreeSet::new();
     for (needs, route) in
         ROUTES.iter().flat_map(|(who, routes)| routes.iter().map(move |route| (*who, *route)))
@@ -95,7 +112,9 @@ fn each_route_admits_exactly_those_it_should() {
             .replace("{code}", code_in(&practice))
             .replace("{id}", &seated.id)
             .replace("{seq}", "0");
-        let path = path.replace("{season}/{board}", "all/goop") + "?player=" + &seated.id;
+        let path = path.replace("{season}/{board}", "all/goop").replace("{name}", "spare")
+            + "?player="
+            + &seated.id;
         let body = if method == "POST" {
             json!({ "seq": 1, "type": "MOVE", "from": [3, 3], "dir": "UP" })
         } else {
@@ -104,6 +123,7 @@ fn each_route_admits_exactly_those_it_should() {
         for (name, api, admitted) in [
             ("nobody", &server.api, &[Who::Anyone][..]),
             ("a stranger", &stranger.api, &[Who::Anyone, Who::Player]),
+            ("a moderator", &moderator, &[Who::Anyone, Who::Moderator]),
             ("the operator", &server.operator, &[Who::Anyone, Who::Moderator, Who::Operator]),
             ("the seated player", &seated.api, &[Who::Anyone, Who::Player, Who::Seated]),
         ] {

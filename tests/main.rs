@@ -12,6 +12,7 @@ mod doors;
 mod firebase;
 mod harness;
 mod imports;
+mod moderation;
 mod players;
 mod read_api;
 mod schemathesis;

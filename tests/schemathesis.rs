@@ -27,8 +27,15 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
     };
     let practice = players[0].create(json!({ "mode": "practice" }));
     // Made-up codes reach only the errors, so most runs name a real match. A stream that stays
-    // open, and erasing the account, would each spoil the rest of a run: they come last.
-    let spared = ["--exclude-operation-id", "events", "--exclude-operation-id", "erase"];
+    // open, cancelling and erasing would each spoil the rest of a run: they come last.
+    let spared = [
+        "--exclude-operation-id",
+        "events",
+        "--exclude-operation-id",
+        "erase",
+        "--exclude-operation-id",
+        "cancel",
+    ];
     for (config, token, filter) in [
         (
             String::new(),
@@ -51,6 +58,7 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
             &players[1].token,
             &["--include-operation-id", "events"],
         ),
+        (known(code_in(&practice)), &players[0].token, &["--include-operation-id", "cancel"]),
         (String::new(), &players[1].token, &["--include-operation-id", "erase"]),
     ] {
         home.write("schemathesis.toml", config);

@@ -1,5 +1,6 @@
 use serde_json::json;
 use sodtori_api::ProblemCode;
+use sodtori_api::service::Audience;
 use sodtori_api::wire::{Phase, QueuePhase};
 use sodtori_engine::EndReason;
 use sodtori_ledger::store::{FIRST_LIVE_TABLE, Range, Store};
@@ -39,7 +40,12 @@ fn downtime_and_a_forward_jump_cost_a_player_no_time() {
         rig.wait(MINUTE - 1);
         assert_eq!(rig.state(code).state, Phase::Live);
         rig.wait(1001);
-        assert_eq!(rig.state(code).end_reason, Some(EndReason::Timeout));
+        let timeout = rig.service.audit(code, Audience::Public).unwrap().timeout.unwrap();
+        assert_eq!(
+            timeout.downtime.iter().map(|down| down.to - down.from).collect::<Vec<_>>(),
+            [DAY]
+        );
+        assert_eq!(timeout.deadline_at - timeout.turn_began_at, DAY + 2 * MINUTE);
     }
 }
 

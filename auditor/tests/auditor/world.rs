@@ -4,7 +4,7 @@ use std::num::{NonZeroU16, NonZeroU64};
 use std::sync::Arc;
 
 use sodtori_auditor::Scope;
-use sodtori_auditor::honesty::Gate;
+use sodtori_auditor::honesty::{Gate, Marks, WITNESSES, Witness};
 use sodtori_auditor::standings::{self, Board, Boards, COUNTERS, ROWS, Standings, TALLIES};
 use sodtori_engine::*;
 use sodtori_ledger::journal::{self, Judge, Verdict};
@@ -146,6 +146,12 @@ impl World {
         appender.judge(sealed, judge, verdict);
         appender.commit().unwrap();
         self.settle();
+    }
+
+    pub fn witness(&self, sealed: u64, marks: Sides<Marks>) {
+        let mut txn = self.db().txn();
+        txn.put(&WITNESSES, &sealed, &Witness { marks, noted_at_ms: OCTOBER });
+        txn.commit().unwrap();
     }
 
     pub fn settle(&self) {

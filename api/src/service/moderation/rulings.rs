@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use sodtori_auditor::Scope;
-use sodtori_auditor::honesty::{Change, NOTES};
+use sodtori_auditor::honesty::{Change, NOTES, plain_verdict};
 use sodtori_auditor::standings::{HISTORY, Share};
 use sodtori_engine::{Side, Sides};
-use sodtori_ledger::Mode;
 use sodtori_ledger::journal::{self, Judge, Reason, Status, Summary, Verdict};
 use sodtori_ledger::store::{Txn, View};
+use sodtori_ledger::{Mode, PlayerId};
 
 use super::{appeals, deeds};
 use crate::service::matches::public_status;
@@ -113,12 +113,12 @@ impl Service {
                 let blamed = self.blamed(sealed)?;
                 let seats =
                     Sides::from_fn(|side| blamed[side] || summary.players[side] == player.into());
-                // Clearing a player must not rank what was set aside for other reasons.
-                let concerned =
-                    ruling.decision != Decision::Count || self.accuses(sealed, &summary, player)?;
-                docket.extend(
-                    (rankable(&summary) && concerned).then_some((sealed, (summary, seats))),
-                );
+                // A ruling on a player must not rank what was set aside for other reasons, for
+                // them or for an innocent opponent.
+                let concerned = plain_verdict(&summary).status == Status::Counted
+                    && (ruling.decision != Decision::Count
+                        || self.accuses(sealed, &summary, player)?);
+                docket.extend(concerned.then_some((sealed, (summary, seats))));
             }
         }
         if docket.is_empty() {
@@ -130,12 +130,7 @@ impl Service {
         Ok(docket)
     }
 
-    fn accuses(
-        &self,
-        sealed: u64,
-        summary: &Summary,
-        player: sodtori_ledger::PlayerId,
-    ) -> Result<bool, Problem> {
+    fn accuses(&self, sealed: u64, summary: &Summary, player: PlayerId) -> Result<bool, Problem> {
         let suspected = self.suspected(sealed, summary)?;
         Ok(summary.humans().any(|(side, seated)| seated == player && suspected[side]))
     }

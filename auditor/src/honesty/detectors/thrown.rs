@@ -33,9 +33,9 @@ pub(super) fn points(seen: &Sighting, limits: &Thresholds) -> u32 {
 
 pub(super) fn measured(seen: &Sighting, limits: &Thresholds) -> String {
     seen.loss.map_or("a draw".into(), |Loss { turns, summons, captures, lost, passed, gave_up }| {
-        let passed = if passed > 0 { format!(", passed up a capture on {passed} turns") } else { String::new() };
+        let passed = if passed > 0 { format!(", passed up a capture in {passed} of them") } else { String::new() };
         let end = if gave_up { " and gave up" } else { "" };
-        format!("the loser summoned {summons} in {turns} turns, captured {captures}{passed}, lost {lost}{end} ({} points)", points(seen, limits))
+        format!("the loser summoned {summons} in {turns} turns{passed}, captured {captures}, lost {lost}{end} ({} points)", points(seen, limits))
     })
 }
 
