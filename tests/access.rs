@@ -28,6 +28,10 @@ const ROUTES: &[(Who, &[&str])] = &[
             "GET /v1/seasons",
             "GET /v1/empire",
             "GET /v1/sessions",
+            "GET /log/checkpoint",
+            "GET /log/consistency",
+            "GET /log/tile/{path}",
+            "GET /v1/replays/{code}/proof",
             "GET /v1/leaderboards/{season}/{board}",
             "GET /v1/players/{id}",
             "GET /v1/players/{id}/matches",
@@ -72,6 +76,8 @@ const ROUTES: &[(Who, &[&str])] = &[
             "GET /v1/admin/matches/{code}/audit",
             "GET /v1/admin/players",
             "GET /v1/admin/cases",
+            "GET /v1/admin/seasons/{season}/bundle",
+            "POST /v1/admin/seasons/{season}/claims",
             "GET /v1/admin/rulings",
             "POST /v1/admin/rulings",
             "GET /v1/admin/dossiers",
@@ -86,6 +92,10 @@ const ROUTES: &[(Who, &[&str])] = &[
             "GET /v1/admin/audit",
             "POST /v1/admin/rebuild",
             "POST /v1/admin/rejudge",
+            "POST /v1/admin/keys",
+            "POST /v1/admin/seasons",
+            "POST /v1/admin/seasons/{season}/close",
+            "POST /v1/admin/seasons/{season}/reopen",
             "GET /v1/admin/tokens",
             "POST /v1/admin/tokens",
             "POST /v1/admin/tokens/{name}/revoke",
@@ -112,7 +122,11 @@ fn each_route_admits_exactly_those_it_should() {
             .replace("{code}", code_in(&practice))
             .replace("{id}", &seated.id)
             .replace("{seq}", "0");
-        let path = path.replace("{season}/{board}", "all/goop").replace("{name}", "spare")
+        let path = path
+            .replace("{season}/{board}", "all/goop")
+            .replace("{name}", "spare")
+            .replace("{season}", "current")
+            .replace("{path}", "0/000.p/1")
             + "?player="
             + &seated.id;
         let body = if method == "POST" {

@@ -14,6 +14,7 @@ mod harness;
 mod imports;
 mod moderation;
 mod players;
+mod proofs;
 mod read_api;
 mod schemathesis;
 mod streams;

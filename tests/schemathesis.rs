@@ -20,7 +20,8 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
     let operator = std::fs::read_to_string(home.path("sodtori-data/server.json")).unwrap();
     let operator = text(&lines(&operator)[0]["token"]).to_owned();
     let known = |code: &str| {
-        let values = [("code", code), ("id", &players[0].id), ("season", "all"), ("board", "goop")];
+        let values =
+            [("code", code), ("id", &players[0].id), ("season", "2025-q4"), ("board", "goop")];
         values.iter().fold("[parameters]\n".to_owned(), |toml, (name, value)| {
             format!("{toml}\"path.{name}\" = {}\n", json!(value))
         })

@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use crate::SecretKey;
 use crate::journal::JOURNAL;
+use crate::key_file::KeyFile;
+use crate::ledger::LATER_KEYS;
 use crate::store::{Db, GroupCommit, SledStore, StoreError, View};
 
 const FORMAT: u32 = 1;
@@ -102,15 +104,14 @@ impl DataDir {
         }
         let store = GroupCommit::new(Arc::new(SledStore::open(&self.path)?), write_queue)?;
         let db = Db::new(Arc::new(store));
+        let (file, io) =
+            (KeyFile(key_path.clone()), |error| DataDirError::Io(key_path.clone(), error));
         if !key_path.exists() && db.first(JOURNAL.all())?.is_none() {
-            let seed = const_hex::encode(rand::random::<[u8; 32]>());
-            write_private(&key_path, &format!("{seed}\n"))
-                .map_err(|error| DataDirError::Io(key_path.clone(), error))?;
+            file.create().map_err(io)?;
         }
-        let text = fs::read_to_string(&key_path).unwrap_or_default();
-        let seed =
-            const_hex::decode_to_array(text.trim()).map_err(|_| DataDirError::NoKey(key_path))?;
-        Ok((db, SecretKey::from_seed(seed)))
+        let latest = db.first(LATER_KEYS.all().reversed())?.map(|(_, used)| used.key);
+        let key = file.load(latest).map_err(io)?;
+        Ok((db, key.ok_or(DataDirError::NoKey(key_path))?))
     }
 }
 

@@ -3,6 +3,7 @@ use std::str::FromStr;
 
 use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
 
+use crate::key_file::KeyFile;
 use crate::text::{TextError, excerpt, text_form};
 use crate::{Code, canonical};
 
@@ -52,12 +53,30 @@ impl Signature {
     }
 }
 
+impl PublicKey {
+    pub(crate) fn verifies(self, message: &[u8], signature: Signature) -> bool {
+        VerifyingKey::from_bytes(&self.0)
+            .and_then(|key| key.verify_strict(message, &signature.dalek()))
+            .is_ok()
+    }
+}
+
 /// The ledger's signing key.
-pub struct SecretKey(SigningKey);
+pub struct SecretKey(SigningKey, pub(crate) Option<KeyFile>);
 
 impl SecretKey {
     pub fn from_seed(seed: [u8; 32]) -> SecretKey {
-        SecretKey(SigningKey::from_bytes(&seed))
+        SecretKey(SigningKey::from_bytes(&seed), None)
+    }
+
+    pub(crate) fn kept_in(self, file: Option<KeyFile>) -> SecretKey {
+        SecretKey(self.0, file)
+    }
+
+    /// Each kind of message begins with its own domain tag. A note's is the ledger's name.
+    pub(crate) fn sign(&self, message: &[u8]) -> Signature {
+        let signature = self.0.sign(message);
+        Signature([*signature.r_bytes(), *signature.s_bytes()])
     }
 
     pub fn public(&self) -> PublicKey {
@@ -65,8 +84,7 @@ impl SecretKey {
     }
 
     pub fn sign_head(&self, code: Code, seq: u16, sig: Sig) -> Receipt {
-        let signature = self.0.sign(&canonical::head(code, seq, sig));
-        let signature = Signature([*signature.r_bytes(), *signature.s_bytes()]);
+        let signature = self.sign(&canonical::head(code, seq, sig));
         Receipt { code, seq, sig, key: self.public(), signature }
     }
 }
@@ -86,9 +104,7 @@ pub struct Receipt {
 impl Receipt {
     /// Strict verification. Whether `key` deserves trust is the caller's question.
     pub fn verifies(&self) -> bool {
-        VerifyingKey::from_bytes(&self.key.0)
-            .and_then(|key| key.verify_strict(&self.message(), &self.signature.dalek()))
-            .is_ok()
+        self.key.verifies(&self.message(), self.signature)
     }
 
     /// Faster than one by one, but it accepts some crafted signatures that strict verification

@@ -1,38 +1,31 @@
 use std::num::NonZeroU16;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rand::Rng;
-use serde::{Deserialize, Serialize};
 use sodtori_engine::Sides;
-use utoipa::ToSchema;
 
 use crate::journal::{Appender, Entry, JOURNAL};
+use crate::key_file::KeyFile;
 use crate::live::LIVE;
 use crate::store::{Db, StoreError, Table, Txn, View};
+use crate::tlog::Checkpoint;
 use crate::{
-    Code, LedgerError, MatchLog, PublicKey, REPLAY_FORMAT, Receipt, Record, Replay, Seal,
-    SecretKey, Start,
+    Code, KeyUse, LedgerError, MatchLog, PublicKey, REPLAY_FORMAT, Receipt, Record, Replay, Seal,
+    SecretKey, Signature, Start,
 };
 
 /// Every sealed match.
 pub const ARCHIVE: Table<Code, Record> = Table::new(0x01, "archive");
 
-/// A key that the ledger has signed with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct KeyUse {
-    pub key: PublicKey,
-    /// The journal entry that brought it in.
-    pub from_entry: u64,
-    pub at: u64,
-}
+/// The keys after the first, which is in entry 0.
+pub(crate) const LATER_KEYS: Table<u64, KeyUse> = Table::new(0x03, "keys");
 
 /// The only writer of matches and of the journal.
 pub struct Ledger {
     db: Db,
     name: String,
-    secret: SecretKey,
-    keys: Vec<KeyUse>,
+    /// The key in force, and all keys, oldest first.
+    signer: RwLock<(SecretKey, Vec<KeyUse>)>,
     pub(crate) snapshot_every: NonZeroU16,
     /// Keeps this process's appenders from racing. Preconditions guard against any other.
     pub(crate) appending: Mutex<()>,
@@ -56,11 +49,52 @@ impl Ledger {
         let Some(Entry::Opened { name, key, at_ms }) = db.get(&JOURNAL, &0)? else {
             return Err(JOURNAL.damaged(&0).into());
         };
-        if key != found {
-            return Err(LedgerError::WrongKey { expected: key, found });
+        let first = KeyUse { key, from_entry: 0, at: at_ms, handover: None };
+        let later = db.scan(LATER_KEYS.all()).map(|row| row.map(|(_, used)| used));
+        let keys: Vec<_> = [Ok(first)].into_iter().chain(later).collect::<Result<_, _>>()?;
+        let expected = keys[keys.len() - 1].key;
+        if expected != found {
+            return Err(LedgerError::WrongKey { expected, found });
         }
-        let keys = vec![KeyUse { key, from_entry: 0, at: at_ms }];
-        Ok(Ledger { db, name, secret, keys, snapshot_every, appending: Mutex::new(()) })
+        Ok(Ledger {
+            db,
+            name,
+            signer: RwLock::new((secret, keys)),
+            snapshot_every,
+            appending: Mutex::new(()),
+        })
+    }
+
+    /// Journals a new key under the signatures of the old and the new. The old one is destroyed.
+    pub fn rotate(&self, seed: [u8; 32], now_ms: u64) -> Result<(), StoreError> {
+        let failed = |error: std::io::Error| {
+            StoreError::Failed(format!("the key file cannot be written: {error}"))
+        };
+        let mut appender = self.appender()?;
+        // Held across the commit, so that the old key signs nothing after the handover.
+        let (secret, keys) = &mut *self.signer.write();
+        let new = SecretKey::from_seed(seed).kept_in(secret.1.clone());
+        new.1.as_ref().map_or(Ok(()), |file| file.stage(seed)).map_err(failed)?;
+        let used = KeyUse::handed_over(&self.name, secret, &new, appender.position(), now_ms);
+        appender.hand_over(&used);
+        appender.commit()?;
+        keys.push(used);
+        *secret = new;
+        secret.1.as_ref().map_or(Ok(()), KeyFile::promote).map_err(failed)
+    }
+
+    /// `None` for a tree that lacks the latest handover, which this key must not vouch for.
+    pub fn sign_checkpoint(&self, head: &Checkpoint) -> Option<String> {
+        let (secret, keys) = &*self.signer.read();
+        head.sign(secret).filter(|_| keys.last().is_some_and(|used| used.from_entry < head.size))
+    }
+
+    pub(crate) fn sign(&self, message: &[u8]) -> Signature {
+        self.signer.read().0.sign(message)
+    }
+
+    pub(crate) fn key_at(&self, index: usize) -> Option<PublicKey> {
+        self.signer.read().1.get(index).map(|used| used.key)
     }
 
     pub fn db(&self) -> &Db {
@@ -73,12 +107,12 @@ impl Ledger {
     }
 
     /// Oldest first.
-    pub fn keys(&self) -> &[KeyUse] {
-        &self.keys
+    pub fn keys(&self) -> Vec<KeyUse> {
+        self.signer.read().1.clone()
     }
 
     pub fn public_key(&self) -> PublicKey {
-        self.secret.public()
+        self.signer.read().0.public()
     }
 
     /// A match that holds only its `START`. Nothing is stored yet.
@@ -127,6 +161,7 @@ impl Ledger {
             names,
             events,
             seal: Seal { key, seq, signature },
+            keys: Some(self.keys()).filter(|keys| keys.len() > 1).unwrap_or_default(),
         })
     }
 
@@ -139,7 +174,7 @@ impl Ledger {
             return Ok(Some(self.signed_head(log)));
         }
         let frame = log.frame(seq)?;
-        Ok(Some(self.secret.sign_head(log.code, frame.seq, frame.sig)))
+        Ok(Some(self.signer.read().0.sign_head(log.code, frame.seq, frame.sig)))
     }
 
     /// Stores a sealed match's rebuilt snapshots. Its events and its seal stay as they are.
@@ -151,13 +186,15 @@ impl Ledger {
     }
 
     fn signed_head(&self, log: &mut MatchLog) -> Receipt {
-        *log.signed
-            .get_or_insert_with(|| self.secret.sign_head(log.code, log.head.seq, log.head.sig))
+        *log.signed.get_or_insert_with(|| {
+            self.signer.read().0.sign_head(log.code, log.head.seq, log.head.sig)
+        })
     }
 
     pub(crate) fn pack(&self, log: &mut MatchLog) -> Record {
         let signed = self.signed_head(log);
-        let key = self.keys.iter().position(|used| used.key == signed.key).unwrap_or_default();
+        let key =
+            self.signer.read().1.iter().position(|used| used.key == signed.key).unwrap_or_default();
         Record::pack(log, &signed, key as u32)
     }
 }

@@ -102,8 +102,8 @@ impl Record {
             return Err(damaged(&format!("it holds match {}", truth.code)));
         }
         let steps = truth.steps().ok_or_else(|| damaged("it holds an unknown action"))?;
-        let key = ledger.keys().get(truth.key as usize);
-        let key = key.ok_or_else(|| damaged("it names a key that this ledger never had"))?.key;
+        let key = ledger.key_at(truth.key as usize);
+        let key = key.ok_or_else(|| damaged("it names a key that this ledger never had"))?;
         let Truth { code, head: sig, signature, .. } = truth;
         let mut log = MatchLog::new(ledger.name(), code, truth.start, every);
         log.signed = Some(Receipt { code, seq: steps.len() as u16, sig, key, signature });

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 use sodtori_engine::Sides;
 use utoipa::ToSchema;
 
-use crate::{Code, Event, PublicKey, Signature};
+use crate::{Code, Event, KeyUse, PublicKey, Signature};
 
 pub const REPLAY_FORMAT: u32 = 1;
 
@@ -15,6 +15,9 @@ pub struct Replay {
     pub names: Sides<String>,
     pub events: Vec<Event>,
     pub seal: Seal,
+    /// The ledger's keys, oldest first, once it has had more than one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<KeyUse>,
 }
 
 /// The signature on the last event, which covers all before it.

@@ -12,6 +12,11 @@ use crate::WrongCall;
 /// Parameters whose value is `None` are left out.
 pub type Query<'a> = [(&'a str, Option<String>)];
 
+/// The server's refusal.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.detail)]
+pub struct Refused(pub ProblemBody);
+
 #[derive(Clone)]
 pub struct Client {
     agent: Agent,
@@ -111,35 +116,40 @@ impl Client {
         }
     }
 
+    /// An answer that is not JSON, as it arrives.
+    pub fn download(&self, path: &str) -> Result<impl std::io::Read + use<>> {
+        Ok(self
+            .accept(self.prepare(self.agent.get(format!("{}{path}", self.url)), &[]).call())?
+            .into_reader())
+    }
+
     fn read<T: DeserializeOwned>(
         &self,
         response: Result<Response<Body>, ureq::Error>,
     ) -> Result<T> {
-        let unreachable = || format!("cannot reach {}", self.url);
-        let mut response = response.with_context(unreachable)?;
-        let body = response
-            .body_mut()
-            .with_config()
-            .limit(1 << 30)
-            .read_to_vec()
-            .with_context(unreachable)?;
-        let status = response.status();
-        let foreign = || {
-            anyhow!(
-                "{} answered {status}, but not as a sodtori server does: check the URL",
-                self.url
-            )
-        };
-        if status.is_success() {
-            return serde_json::from_slice(&body).with_context(foreign);
+        let body = self.accept(response)?.with_config().limit(1 << 30).read_to_vec();
+        let body = body.with_context(|| format!("the answer from {} was cut short", self.url))?;
+        serde_json::from_slice(&body).with_context(|| self.foreign())
+    }
+
+    fn accept(&self, response: Result<Response<Body>, ureq::Error>) -> Result<Body> {
+        let (head, mut body) =
+            response.with_context(|| format!("cannot reach {}", self.url))?.into_parts();
+        if head.status.is_success() {
+            return Ok(body);
         }
-        let problem: ProblemBody = serde_json::from_slice(&body).map_err(|_| foreign())?;
+        let problem: ProblemBody =
+            body.read_json().map_err(|_| anyhow!("{}: {}", head.status, self.foreign()))?;
         Err(match problem.status {
             400 => WrongCall(problem.detail).into(),
             401 => {
                 anyhow!("{} wants a valid admin token: pass --token or set SODTORI_TOKEN", self.url)
             }
-            _ => anyhow!(problem.detail),
+            _ => Refused(problem).into(),
         })
+    }
+
+    fn foreign(&self) -> String {
+        format!("{} does not answer as a sodtori server does: check the URL", self.url)
     }
 }

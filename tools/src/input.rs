@@ -15,14 +15,18 @@ pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".into() } else { path.display().to_string() }
 }
 
-/// UTF-8 from a file that may be gzipped and may start with a byte order mark.
-pub fn open(path: &Path, progress: &ProgressBar) -> io::Result<impl BufRead + use<>> {
+/// The bytes of a file that may be gzipped.
+pub fn open_bytes(path: &Path, progress: &ProgressBar) -> io::Result<Box<dyn Read>> {
     let raw: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut raw = BufReader::with_capacity(1 << 16, progress.wrap_read(raw));
     let gzipped = raw.fill_buf()?.first() == Some(&GZIP_FIRST_BYTE);
-    let bytes: Box<dyn Read> =
-        if gzipped { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) };
+    Ok(if gzipped { Box::new(MultiGzDecoder::new(raw)) } else { Box::new(raw) })
+}
+
+/// The same as UTF-8, whatever byte order mark it starts with.
+pub fn open(path: &Path, progress: &ProgressBar) -> io::Result<impl BufRead + use<>> {
+    let bytes = open_bytes(path, progress)?;
     Ok(BufReader::with_capacity(1 << 16, DecodeReaderBytesBuilder::new().build(bytes)))
 }
 

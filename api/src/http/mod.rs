@@ -7,12 +7,14 @@ mod extract;
 mod guard;
 mod health;
 mod lobby;
+mod log;
 mod moderation;
 mod observe;
 mod openapi;
 mod play;
 mod replays;
 mod respond;
+mod seasons;
 mod server;
 mod standings;
 mod tokens;
@@ -35,6 +37,8 @@ fn routes(config: &mut ServiceConfig) {
     config.service(events::events);
     moderation::routes(config);
     tokens::routes(config);
+    log::routes(config);
+    seasons::routes(config);
     admin::routes(config);
     health::routes(config);
 }

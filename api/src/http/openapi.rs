@@ -57,7 +57,9 @@ pub(super) async fn document(api: Data<OpenApi>) -> HttpResponse {
 
 /// Answers what no handler took.
 pub(super) async fn no_route(request: HttpRequest, api: Data<OpenApi>) -> HttpResponse {
-    let item = request.match_pattern().and_then(|pattern| api.paths.paths.get(&pattern).cloned());
+    let item = request
+        .match_pattern()
+        .and_then(|pattern| api.paths.paths.get(&pattern.replace(":.*", "")).cloned());
     let Some(mut item) = item else {
         return ProblemCode::NoSuchRoute
             .because("there is no such route: /openapi.json lists them")

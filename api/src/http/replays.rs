@@ -28,7 +28,7 @@ async fn replay(
 ) -> Result<HttpResponse, Problem> {
     let replay = call(&service, move |service| service.replay(code.0)).await?;
     // Weak, as it is the same for every compression. Names can change, so caches must ask again.
-    let state = format!("{}{:?}", replay.seal.signature, replay.names);
+    let state = format!("{}{:?}{}", replay.seal.signature, replay.names, replay.keys.len());
     let tag = EntityTag::new_weak(blake3::hash(state.as_bytes()).to_hex()[..24].to_owned());
     let held = request.get_header::<IfNoneMatch>().is_some_and(|held| match held {
         IfNoneMatch::Any => true,

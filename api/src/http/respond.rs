@@ -20,11 +20,12 @@ impl ResponseError for Problem {
             Unauthorized => StatusCode::UNAUTHORIZED,
             Forbidden | GuestsOff | NotSeated => StatusCode::FORBIDDEN,
             NoSuchRoute | NoSuchMatch | NoSuchEvent | NoSuchPlayer | NoSuchSeason | NoSuchBoard
-            | NoSuchCase | NoSuchToken => StatusCode::NOT_FOUND,
+            | NoSuchCase | NoSuchTile | NoSuchToken => StatusCode::NOT_FOUND,
             MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
-            AmbiguousPlayer | NameTaken | CannotRule | NothingToAppeal | AlreadyAppealed
-            | MatchOver | NotStarted | AlreadyStarted | MatchFull | OwnInvitation | SeqTaken
-            | SeqAhead | NotYourTurn | NoUndo | NothingToUndo => StatusCode::CONFLICT,
+            AmbiguousPlayer | NameTaken | NotSealed | SeasonRefused | OpenCases | CannotRule
+            | NothingToAppeal | AlreadyAppealed | MatchOver | NotStarted | AlreadyStarted
+            | MatchFull | OwnInvitation | SeqTaken | SeqAhead | NotYourTurn | NoUndo
+            | NothingToUndo => StatusCode::CONFLICT,
             Expired => StatusCode::GONE,
             RateLimited | TooManyMatches | TooManyStreams => StatusCode::TOO_MANY_REQUESTS,
             TooLarge => StatusCode::PAYLOAD_TOO_LARGE,

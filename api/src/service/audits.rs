@@ -1,5 +1,5 @@
 use serde_json::Value;
-use sodtori_auditor::integrity::{self, DocumentAudit, Stage, Swept};
+use sodtori_auditor::integrity::{self, DocumentAudit, Stage, Swept, Trust};
 use sodtori_ledger::store::View;
 use sodtori_ledger::{ARCHIVE, Code, MatchLog, journal};
 
@@ -29,8 +29,8 @@ impl Service {
         document: &Value,
         allow_live: bool,
     ) -> Result<Audit, Problem> {
-        let trusted: Vec<_> = self.ledger.keys().iter().map(|used| used.key).collect();
-        let audit = integrity::audit_document(document, &trusted, allow_live);
+        let audit =
+            integrity::audit_document(document, Trust::History(&self.ledger.keys()), allow_live);
         // A sound document stands on its own, even if the stored match is damaged.
         let stored = audit.code.and_then(|code| self.ledger.find(code).ok()?);
         let same = stored.filter(|log| Some(log.head().sig) == audit.head);

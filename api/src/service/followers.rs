@@ -45,12 +45,13 @@ impl Service {
         Ok(drop_old_marks(self.db(), self.gate.position()?, self.now_ms(), kept_ms)?)
     }
 
-    /// Returns once statuses and standings include all that the journal holds now.
+    /// Returns once statuses, standings and the log include all that the journal holds now.
     pub fn settle(&self) -> Result<(), Problem> {
         let sealed = journal::length(self.db())?;
         while self.gate.position()? < sealed && retry(|| Ok(self.gate.step()?))? {}
         let judged = journal::length(self.db())?;
         while self.standings.position()? < judged && retry(|| Ok(self.standings.step()?))? {}
+        while self.tree.position()? < judged && retry(|| Ok(self.tree.step()?))? {}
         Ok(())
     }
 }

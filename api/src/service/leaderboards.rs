@@ -1,16 +1,12 @@
 //! Reading the standings.
 
-use std::collections::BTreeMap;
-
-use sodtori_auditor::standings::{EMPIRE, Empire, ROWS, Ranked, Start};
-use sodtori_auditor::{Scope, Season};
+use sodtori_auditor::Scope;
+use sodtori_auditor::standings::{EMPIRE, ROWS, Ranked, Start};
 use sodtori_ledger::PlayerId;
 use sodtori_ledger::store::View;
 
 use super::Service;
-use crate::wire::{
-    EmpireGauge, Leaderboard, LeaderboardRow, Paging, Player, PlayerStanding, SeasonRow, Seasons,
-};
+use crate::wire::{EmpireGauge, Leaderboard, LeaderboardRow, Paging, Player, PlayerStanding};
 use crate::{Problem, ProblemCode};
 
 impl Service {
@@ -54,7 +50,9 @@ impl Service {
     pub fn player(&self, player: PlayerId) -> Result<Player, Problem> {
         let (counter, live) = self.counter_of(player)?;
         let mut standings = Vec::new();
-        for scope in self.empires()?.into_keys().rev() {
+        let seasons =
+            self.seasons()?.seasons.into_iter().filter_map(|season| season.id.parse().ok());
+        for scope in [Scope::AllTime].into_iter().chain(seasons) {
             if let Some(row) = self.db().get(&ROWS, &(scope, player))?.filter(|row| !row.withdrawn)
             {
                 standings.push(PlayerStanding { season: scope.to_string(), total: row.total });
@@ -77,29 +75,5 @@ impl Service {
             season: scope.to_string(),
             totals: self.db().get(&EMPIRE, &scope)?.unwrap_or_default(),
         })
-    }
-
-    pub(crate) fn seasons(&self) -> Result<Seasons, Problem> {
-        let current = Season::at(self.now_ms());
-        let mut empires = self.empires()?;
-        empires.remove(&Scope::AllTime);
-        empires.entry(Scope::Season(current)).or_default();
-        let row = |(scope, empire): (Scope, Empire)| {
-            let span = scope.span_ms();
-            SeasonRow { id: scope.to_string(), starts_at: span.start, ends_at: span.end, empire }
-        };
-        Ok(Seasons {
-            current: current.to_string(),
-            seasons: empires.into_iter().rev().map(row).collect(),
-        })
-    }
-
-    pub(super) fn scope(&self, season: &str) -> Result<Scope, Problem> {
-        Scope::parse(season, self.now_ms())
-            .map_err(|error| ProblemCode::NoSuchSeason.because(error))
-    }
-
-    fn empires(&self) -> Result<BTreeMap<Scope, Empire>, Problem> {
-        Ok(self.db().scan(EMPIRE.all()).collect::<Result<_, _>>()?)
     }
 }

@@ -1,6 +1,5 @@
 //! Lists of sealed matches, with what each is worth.
 
-use sodtori_auditor::Season;
 use sodtori_auditor::honesty::OPEN;
 use sodtori_auditor::standings::{BY_END, HISTORY, Share, TALLIES};
 use sodtori_engine::Sides;
@@ -26,7 +25,9 @@ impl Service {
         audience: Audience,
     ) -> Result<Page<MatchRow>, Problem> {
         let limit = paging.limit()?;
-        let span = self.scope(filter.season.as_deref().unwrap_or("all"))?.span_ms();
+        let (calendar, scope) =
+            (self.calendar()?, self.scope(filter.season.as_deref().unwrap_or("all"))?);
+        let span = calendar.span_ms(scope);
         let cursor = paging.cursor(|cursor| {
             let (ended_at_ms, sealed) = cursor.split_once('.')?;
             Some((ended_at_ms.parse().ok()?, sealed.parse().ok()?))
@@ -60,7 +61,7 @@ impl Service {
                 let verdict = self.db().get(&TALLIES, &sealed)?.and_then(|tally| tally.verdict);
                 Ok::<_, Problem>(self.status_of(sealed, verdict.as_ref(), audience)? == wanted)
             })?;
-            if wanted {
+            if wanted && calendar.holds(scope, ended_at_ms) {
                 page.rows.push(self.match_row(sealed, audience)?);
             }
             if (page.rows.len() == limit && index + 1 < keys.len()) || index + 1 == scanned {
@@ -95,7 +96,7 @@ impl Service {
             at_fault: verdict.map(Verdict::sides_at_fault).unwrap_or_default(),
             flags: self.flags_of(sealed, summary.code, verdict, audience)?,
             ruled: tally.ruled,
-            season: Season::at(summary.ended_at_ms).to_string(),
+            season: self.calendar()?.season_at(summary.ended_at_ms).to_string(),
             mode: summary.mode,
             origin: summary.origin,
             rules: summary.rules,

@@ -67,8 +67,11 @@ impl Metrics {
 impl Service {
     /// The metrics in Prometheus's text format.
     pub(crate) fn scrape(&self) -> Result<String, Problem> {
-        let followers =
-            [("gate", self.gate.position()?), ("standings", self.standings.position()?)];
+        let followers = [
+            ("gate", self.gate.position()?),
+            ("standings", self.standings.position()?),
+            ("log", self.tree.position()?),
+        ];
         let entries = journal::length(self.db())?;
         self.metrics.streams.set(self.watchers.count() as i64);
         self.metrics.journal_entries.set(entries as i64);

@@ -8,10 +8,12 @@ mod identity;
 pub mod import;
 mod leaderboards;
 mod limits;
+mod log;
 mod matches;
 mod metrics;
 mod moderation;
 mod replays;
+mod seasons;
 
 use std::sync::Arc;
 
@@ -28,6 +30,7 @@ use rand::rngs::ChaCha12Rng;
 use sodtori_auditor::honesty::Gate;
 use sodtori_auditor::standings::{Boards, Standings};
 use sodtori_ledger::store::{self, Db};
+use sodtori_ledger::tlog::Tree;
 use sodtori_ledger::{Ledger, SecretKey};
 
 use crate::{Problem, ProblemCode, Settings};
@@ -39,6 +42,7 @@ pub struct Service {
     ledger: Arc<Ledger>,
     gate: Gate,
     standings: Standings,
+    tree: Tree,
     boards: Boards,
     secret: secrets::Secret,
     clock: Arc<dyn Clock>,
@@ -70,6 +74,7 @@ impl Service {
                 .map_err(|error| ProblemCode::Internal.because(error))?,
             gate: Gate::new(Arc::clone(&ledger), settings.honesty.clone()),
             standings: Standings::new(db.clone()),
+            tree: Tree::new(db.clone()),
             secret: secrets::Secret::load(&db, &mut rng)?,
             boards: Boards::new(db),
             operator_token: secrets::new_token("op", &mut rng),

@@ -3,7 +3,7 @@ use sodtori_engine::RuleSet;
 use sodtori_ledger::{Code, Folded, MatchLog, Replay};
 
 use super::Service;
-use crate::wire::{Frame, Keys, RuleSetRow, Rules, VolumeLimits};
+use crate::wire::{Frame, RuleSetRow, Rules, VolumeLimits};
 use crate::{Problem, ProblemCode};
 
 pub(super) fn frame_of(code: Code, Folded { game, seq, sig }: Folded) -> Frame {
@@ -41,11 +41,6 @@ impl Service {
             tracing::warn!(%code, %error, "a rebuilt snapshot was not stored");
         }
         Ok(frame_of(log.code(), folded))
-    }
-
-    pub(crate) fn keys(&self) -> Keys {
-        let (ledger, keys) = (self.ledger.name().to_owned(), self.ledger.keys().to_vec());
-        Keys { ledger, current: self.ledger.public_key(), keys }
     }
 
     pub(crate) fn rules(&self) -> Rules {

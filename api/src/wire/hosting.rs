@@ -37,6 +37,8 @@ pub struct Me {
     pub open_matches: Vec<MatchState>,
     /// Ranked Play matches left this season. Null if there is no limit.
     pub ranked_play_left: Option<u32>,
+    /// Closed seasons that the player won.
+    pub prizes: Vec<super::Prize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

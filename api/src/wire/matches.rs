@@ -106,10 +106,13 @@ pub struct Frame {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Keys {
     /// The ledger's name, which every `START` binds.
     pub ledger: String,
     pub current: PublicKey,
+    /// The current key as signed-note verifiers and witnesses take it.
+    pub verifier_key: Option<String>,
     /// Oldest first.
     pub keys: Vec<KeyUse>,
 }

@@ -5,6 +5,7 @@ mod hosting;
 mod imports;
 mod matches;
 mod moderation;
+mod proofs;
 mod standings;
 
 pub use audits::*;
@@ -12,6 +13,7 @@ pub use hosting::*;
 pub use imports::*;
 pub use matches::*;
 pub use moderation::*;
+pub use proofs::*;
 use serde::{Deserialize, Serialize};
 pub use standings::*;
 use utoipa::ToSchema;

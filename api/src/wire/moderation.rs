@@ -103,6 +103,8 @@ pub enum DeedKind {
     Count,
     ResetName,
     Rejudge,
+    CloseSeason,
+    ReopenSeason,
 }
 
 impl std::fmt::Display for DeedKind {

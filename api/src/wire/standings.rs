@@ -1,6 +1,7 @@
 use serde::{Deserialize, Serialize};
 use sodtori_auditor::standings::{Board, Empire, Share};
 use sodtori_ledger::PlayerId;
+use sodtori_ledger::journal::Certificate;
 use utoipa::ToSchema;
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -56,7 +57,7 @@ pub struct EmpireGauge {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Seasons {
     pub current: String,
-    /// The current season and each that has had a match that counts, newest first.
+    /// The current season, and each that is defined, closed or has had a match that counts, newest first.
     pub seasons: Vec<SeasonRow>,
 }
 
@@ -67,5 +68,10 @@ pub struct SeasonRow {
     pub starts_at: u64,
     /// The first moment after it.
     pub ends_at: u64,
+    /// Whether imported matches count on its boards.
+    pub imports: bool,
     pub empire: Empire,
+    /// While it is closed.
+    pub certificate: Option<Certificate>,
+    pub winner: Option<super::Account>,
 }

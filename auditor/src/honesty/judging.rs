@@ -35,6 +35,11 @@ impl Bench<'_, '_> {
                 Entry::Judged { sealed, judge: Judge::Moderator, verdict } => {
                     self.defer(*sealed, verdict)?
                 }
+                Entry::Defined(_) => {
+                    _ = self
+                        .txn
+                        .update(&volume::GATE_CALENDAR, &(), |calendar| calendar.apply(entry))?
+                }
                 _ => {}
             }
         }

@@ -10,7 +10,7 @@ use sodtori_ledger::store::{Db, MemoryStore, Range, StoreError, Txn, View};
 use super::gate::{CURSOR, ENTRIES_PER_STEP};
 use super::history::HISTORIES;
 use super::judging::Bench;
-use super::volume::{PAIRS, PLAY_COUNTS};
+use super::volume::{GATE_CALENDAR, PAIRS, PLAY_COUNTS};
 use super::{Gate, NOTES, Notes, OPEN, policy};
 use crate::Scope;
 
@@ -103,10 +103,9 @@ impl Gate {
             }
             .hear(&entries)?;
             txn.commit()?;
+            let calendar = fresh.get(&GATE_CALENDAR, &())?.unwrap_or_default();
             matches.extend(entries.iter().filter_map(|(position, entry)| match entry {
-                journal::Entry::Sealed(summary)
-                    if season.span_ms().contains(&summary.ended_at_ms) =>
-                {
+                journal::Entry::Sealed(summary) if calendar.holds(season, summary.ended_at_ms) => {
                     Some(*position)
                 }
                 _ => None,

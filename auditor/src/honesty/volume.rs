@@ -6,13 +6,16 @@ use sodtori_ledger::store::{StoreError, Table, Txn, View};
 use sodtori_ledger::{Mode, PlayerId};
 
 use super::Thresholds;
-use crate::{Scope, Season};
+use crate::{Calendar, Scope};
 
 /// By season and pair, the lesser id first.
 pub(super) const PAIRS: Table<(Scope, PlayerId, PlayerId), Meetings> =
     Table::new(0x25, "ranked matches by pair");
 pub(super) const PLAY_COUNTS: Table<(Scope, PlayerId), u32> =
     Table::new(0x26, "ranked Play matches");
+
+/// The gate's own, as it runs ahead of the standings.
+pub(super) const GATE_CALENDAR: Table<(), Calendar> = Table::new(0x27, "gate calendar");
 
 const DAY_MS: u64 = 86_400_000;
 
@@ -23,8 +26,8 @@ pub(super) struct Meetings {
     latest_ends_ms: Vec<u64>,
 }
 
-fn season(at_ms: u64) -> Scope {
-    Scope::Season(Season::at(at_ms))
+fn calendar(view: &impl View) -> Result<Calendar, StoreError> {
+    Ok(view.get(&GATE_CALENDAR, &())?.unwrap_or_default())
 }
 
 fn past(count: u32, limit: u32) -> bool {
@@ -41,6 +44,8 @@ pub fn limit_reached(
     at_ms: u64,
 ) -> Result<Option<Reason>, StoreError> {
     if let [a, b] = *players {
+        let calendar = calendar(view)?;
+        let season = |at_ms| calendar.season_at(at_ms);
         let meetings =
             |scope| view.get(&PAIRS, &(scope, a.min(b), a.max(b))).map(Option::unwrap_or_default);
         let Meetings { count, mut latest_ends_ms } = meetings(season(at_ms))?;
@@ -73,7 +78,7 @@ pub fn ranked_play_left(
     player: PlayerId,
     at_ms: u64,
 ) -> Result<Option<u32>, StoreError> {
-    let played = view.get(&PLAY_COUNTS, &(season(at_ms), player))?.unwrap_or(0);
+    let played = view.get(&PLAY_COUNTS, &(calendar(view)?.season_at(at_ms), player))?.unwrap_or(0);
     Ok((limits.play_season_limit > 0).then_some(limits.play_season_limit.saturating_sub(played)))
 }
 
@@ -85,14 +90,15 @@ pub(super) fn count(
     [a, b]: [PlayerId; 2],
     at_ms: u64,
 ) -> Result<(), StoreError> {
-    txn.update(&PAIRS, &(season(at_ms), a.min(b), a.max(b)), |meetings| {
+    let season = calendar(txn)?.season_at(at_ms);
+    txn.update(&PAIRS, &(season, a.min(b), a.max(b)), |meetings| {
         meetings.count += 1;
         meetings.latest_ends_ms.push(at_ms);
         let surplus = meetings.latest_ends_ms.len().saturating_sub(limits.pair_day_limit as usize);
         meetings.latest_ends_ms.drain(..surplus);
     })?;
     for player in [a, b].into_iter().filter(|_| mode == Mode::Play) {
-        txn.update(&PLAY_COUNTS, &(season(at_ms), player), |played| *played += 1)?;
+        txn.update(&PLAY_COUNTS, &(season, player), |played| *played += 1)?;
     }
     Ok(())
 }

@@ -42,7 +42,9 @@ pub fn drop_old_marks(
 ) -> Result<bool, StoreError> {
     let mut txn = db.txn();
     let old = |(_, witness): &(u64, Witness)| {
-        Season::at(witness.noted_at_ms).span_ms().end + kept_ms <= now_ms
+        Season::quarter_at(witness.noted_at_ms)
+            .quarter_span_ms()
+            .is_some_and(|span| span.end + kept_ms <= now_ms)
     };
     let oldest = db.page(WITNESSES.all().before(&unjudged), 1024)?;
     let dropped =

@@ -2,10 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use sodtori_ledger::{Code, MAX_EVENTS, PublicKey, REPLAY_FORMAT, Receipt, Seal, Sig};
+use sodtori_ledger::{Code, KeyUse, MAX_EVENTS, REPLAY_FORMAT, Receipt, Seal, Sig};
 
 use super::events::Walk;
-use super::{Fault, FaultKind};
+use super::trust::retired_before;
+use super::{Fault, FaultKind, Trust};
 
 #[derive(Clone, Debug, Default)]
 pub struct DocumentAudit {
@@ -18,8 +19,8 @@ pub struct DocumentAudit {
     pub faults: Vec<Fault>,
 }
 
-/// Checks `code`, every field under `events`, and the seal, which must be by one of `trusted`.
-pub fn audit_document(document: &Value, trusted: &[PublicKey], allow_live: bool) -> DocumentAudit {
+/// Checks `code`, every field under `events`, and the seal, which must be by a trusted key.
+pub fn audit_document(document: &Value, trust: Trust<'_>, allow_live: bool) -> DocumentAudit {
     let mut audit = DocumentAudit::default();
     let events = match document["events"].as_array().map(Vec::as_slice) {
         Some(events) if (1..=MAX_EVENTS).contains(&events.len()) => events,
@@ -52,7 +53,20 @@ pub fn audit_document(document: &Value, trusted: &[PublicKey], allow_live: bool)
     audit.events = events.len();
     audit.head = Sig::deserialize(&last["sig"]).ok();
     audit.complete = last["type"] == "END";
-    audit.check_seal(&document["seal"], trusted, walk.next_seq - 1);
+    let claimed = Option::<Vec<KeyUse>>::deserialize(&document["keys"])
+        .map_err(|error| format!("keys cannot be read: {error}"));
+    match claimed.and_then(|claimed| {
+        trust
+            .history(events[0]["ledger"].as_str().unwrap_or_default(), &claimed.unwrap_or_default())
+    }) {
+        Ok(keys) => audit.check_seal(
+            &document["seal"],
+            &keys,
+            walk.next_seq - 1,
+            last["at"].as_u64().unwrap_or(0),
+        ),
+        Err(why) => audit.faults.push(Fault::new(FaultKind::Key, why)),
+    }
     if !audit.complete && !allow_live {
         let detail = "the match has no END: it was still live, or the document was cut short";
         audit.faults.push(Fault::new(FaultKind::Incomplete, detail).at(walk.next_seq));
@@ -61,13 +75,23 @@ pub fn audit_document(document: &Value, trusted: &[PublicKey], allow_live: bool)
 }
 
 impl DocumentAudit {
-    fn check_seal(&mut self, seal: &Value, trusted: &[PublicKey], last_seq: u64) {
+    fn check_seal(&mut self, seal: &Value, keys: &[KeyUse], last_seq: u64, last_at_ms: u64) {
         let Ok(Seal { key, seq, signature }) = Seal::deserialize(seal) else {
             let detail = "the seal is missing or cannot be read: it needs key, seq and signature";
             return self.faults.push(Fault::new(FaultKind::Seal, detail));
         };
-        if !trusted.contains(&key) {
-            self.faults.push(Fault::differs(FaultKind::Key, "the seal's key", trusted.last(), key));
+        if keys.iter().all(|used| used.key != key) {
+            self.faults.push(Fault::differs(
+                FaultKind::Key,
+                "the seal's key",
+                keys.last().map(|used| used.key),
+                key,
+            ));
+        } else if let Some(retired_ms) = retired_before(keys, key, last_at_ms) {
+            let detail = format!(
+                "the seal's key was retired at {retired_ms}, before the last event at {last_at_ms}"
+            );
+            self.faults.push(Fault::new(FaultKind::Key, detail));
         }
         if u64::from(seq) != last_seq {
             let fault = Fault::differs(FaultKind::Seal, "the seal's seq", last_seq, seq);

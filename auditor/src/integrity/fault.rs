@@ -32,6 +32,12 @@ pub enum FaultKind {
     Snapshot,
     /// A stored total is not what the journal adds up to.
     Standings,
+    /// The journal is not the one that a checkpoint signed.
+    Checkpoint,
+    /// A season's certificate is not what the journal adds up to.
+    Certificate,
+    /// The journal does not begin with what an earlier checkpoint signed.
+    Fork,
 }
 
 impl fmt::Display for FaultKind {
@@ -57,7 +63,7 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(super) fn new(kind: FaultKind, detail: impl ToString) -> Fault {
+    pub(crate) fn new(kind: FaultKind, detail: impl ToString) -> Fault {
         Fault {
             code: None,
             seq: None,
@@ -69,7 +75,7 @@ impl Fault {
     }
 
     /// `what` should be `expected`, and is `found`.
-    pub(super) fn differs(
+    pub(crate) fn differs(
         kind: FaultKind,
         what: &str,
         expected: impl Serialize,
@@ -81,11 +87,11 @@ impl Fault {
         Fault { expected: Some(expected), found: Some(found), ..Fault::new(kind, detail) }
     }
 
-    pub(super) fn at(self, seq: impl Into<u64>) -> Fault {
+    pub(crate) fn at(self, seq: impl Into<u64>) -> Fault {
         Fault { seq: Some(seq.into()), ..self }
     }
 
-    pub(super) fn of(self, code: Code) -> Fault {
+    pub(crate) fn of(self, code: Code) -> Fault {
         Fault { code: Some(code), ..self }
     }
 }

@@ -5,8 +5,11 @@ mod events;
 mod fault;
 mod stored;
 mod sweep;
+mod trust;
 
 pub use document::{DocumentAudit, audit_document};
 pub use fault::{Fault, FaultKind};
 pub use stored::audit_stored;
+pub(crate) use stored::status_fault;
 pub use sweep::{Stage, Swept, sweep};
+pub use trust::Trust;

@@ -1,10 +1,11 @@
 //! The audit of a match in the ledger's own store.
 
-use sodtori_ledger::journal::{Entry, JOURNAL};
+use sodtori_ledger::journal::{self, Entry, JOURNAL, Judge, Status};
 use sodtori_ledger::store::{StoreError, View};
-use sodtori_ledger::{Code, Ledger, MatchLog, Receipt, Record};
+use sodtori_ledger::{Code, KeyUse, Ledger, MatchLog, Receipt, Record};
 
 use super::{Fault, FaultKind};
+use crate::honesty::plain_verdict;
 
 /// Refolds a record, and checks its signature and its journal entry. Gives the match too, unless
 /// it is damaged beyond reading.
@@ -18,6 +19,7 @@ pub fn audit_stored(
         Err(damage) => return Ok((None, vec![Fault::new(FaultKind::Record, damage)])),
     };
     let mut faults = Vec::from_iter(log.signed_head().as_ref().and_then(seal_fault));
+    faults.extend(key_fault(&log, &ledger.keys()));
     if let Some(position) = log.entry() {
         let entry = match ledger.db().get(&JOURNAL, &position) {
             Err(StoreError::Damaged { .. }) => None,
@@ -47,4 +49,25 @@ pub(super) fn journal_fault(log: &MatchLog, position: u64, entry: Option<&Entry>
     let shown = |entry: Option<&Entry>| entry.map(|entry| format!("{entry:?}"));
     (expected.as_ref() != entry || entry.is_none())
         .then(|| Fault::differs(FaultKind::Journal, &what, shown(expected.as_ref()), shown(entry)))
+}
+
+/// A retired key cannot vouch for a later entry.
+pub(super) fn key_fault(log: &MatchLog, keys: &[KeyUse]) -> Option<Fault> {
+    let (in_force, found) = (KeyUse::in_force(keys, log.entry()?), log.signed_head()?.key);
+    (in_force != Some(found))
+        .then(|| Fault::differs(FaultKind::Key, "the seal's key", in_force, found))
+}
+
+/// A status for no match, or one that no thresholds could have made the gate give.
+pub(crate) fn status_fault(journal: &impl View, position: u64, entry: &Entry) -> Option<Fault> {
+    let Entry::Judged { sealed, judge, ref verdict } = *entry else { return None };
+    let counts = (judge, verdict.status) == (Judge::Gate, Status::Counted);
+    let why = match journal::summary(journal, sealed).ok().filter(|_| sealed < position) {
+        None => "judges no earlier match",
+        Some(summary) if counts && plain_verdict(&summary).status != Status::Counted => {
+            "counts a match that the gate cannot count"
+        }
+        Some(_) => return None,
+    };
+    Some(Fault::new(FaultKind::Journal, format!("entry {position} {why}")))
 }

@@ -2,13 +2,12 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sodtori_ledger::journal::{self, Entry, JOURNAL, Judge, Status, Summary};
+use sodtori_ledger::journal::{self, Entry, JOURNAL, Summary};
 use sodtori_ledger::store::{StoreError, Stored, View};
-use sodtori_ledger::{ARCHIVE, Code, Ledger, Receipt};
+use sodtori_ledger::{ARCHIVE, Code, KeyUse, Ledger, Receipt, tlog};
 
-use super::stored::{journal_fault, seal_fault};
+use super::stored::{journal_fault, key_fault, seal_fault, status_fault};
 use super::{Fault, FaultKind, audit_stored};
-use crate::honesty;
 use crate::standings::Standings;
 
 const PAGE_ROWS: usize = 8192;
@@ -25,6 +24,7 @@ pub enum Stage {
     /// Archived matches after this code, for any that the journal lacks.
     Archive(Option<Code>),
     Live(Option<Code>),
+    Tree,
     Standings,
 }
 
@@ -47,6 +47,18 @@ pub fn sweep(
         Stage::Journal(from) => sweep_journal(ledger, from, strict),
         Stage::Archive(after) => sweep_archive(ledger, after),
         Stage::Live(after) => sweep_live(ledger, after),
+        Stage::Tree => {
+            let differs = |entries: std::ops::Range<u64>| {
+                let detail = format!(
+                    "entries {} to {} are not those that the log's checkpoints sign",
+                    entries.start,
+                    entries.end.saturating_sub(1)
+                );
+                Fault::new(FaultKind::Checkpoint, detail)
+            };
+            let faults = tlog::first_difference(ledger.db())?.map(differs).into_iter().collect();
+            Ok(Swept { faults, next: Some(Stage::Standings), ..Swept::default() })
+        }
         Stage::Standings => Ok(Swept { faults: standings_faults(standings)?, ..Swept::default() }),
     }
 }
@@ -94,24 +106,32 @@ fn check_entries(
             Entry::Sealed(ref summary) => {
                 heads.extend(swept.check_sealed(ledger, *position, summary)?)
             }
-            Entry::Judged { sealed, judge, ref verdict } => {
-                let judged =
-                    journal::summary(ledger.db(), sealed).ok().filter(|_| sealed < *position);
-                let why = match judged {
-                    None => "judges no earlier match",
-                    Some(summary)
-                        if (judge, verdict.status) == (Judge::Gate, Status::Counted)
-                            && honesty::plain_verdict(&summary).status != Status::Counted =>
-                    {
-                        "counts a match that the gate cannot count"
-                    }
-                    Some(_) => continue,
-                };
-                swept
-                    .faults
-                    .push(Fault::new(FaultKind::Journal, format!("entry {position} {why}")));
+            Entry::Rotated { key, at_ms, handover } => {
+                let (new, keys) = (
+                    KeyUse { key, from_entry: *position, at: at_ms, handover: Some(handover) },
+                    ledger.keys(),
+                );
+                if !keys
+                    .windows(2)
+                    .any(|pair| pair[1] == new && new.follows(ledger.name(), &pair[0]))
+                {
+                    swept.faults.push(Fault::new(
+                        FaultKind::Key,
+                        format!("entry {position} is no handover between the ledger's keys"),
+                    ));
+                }
             }
-            Entry::Opened { .. } | Entry::Withdrew { .. } | Entry::OpeningBalance { .. } => {}
+            Entry::Closed(ref certificate) => {
+                if KeyUse::in_force(&ledger.keys(), *position)
+                    .is_none_or(|key| !certificate.is_signed_by(ledger.name(), key))
+                {
+                    swept.faults.push(Fault::new(
+                        FaultKind::Certificate,
+                        format!("entry {position} is not signed by the key in force"),
+                    ));
+                }
+            }
+            _ => swept.faults.extend(status_fault(ledger.db(), *position, entry)),
         }
     }
     if strict || !Receipt::all_verify(&heads) {
@@ -144,7 +164,8 @@ impl Swept {
         };
         self.events += u64::from(log.head().seq) + 1;
         let entry = Entry::Sealed(*summary);
-        self.faults.extend(journal_fault(&log, position, Some(&entry)).map(|fault| fault.of(code)));
+        let faults = [journal_fault(&log, position, Some(&entry)), key_fault(&log, &ledger.keys())];
+        self.faults.extend(faults.into_iter().flatten().map(|fault| fault.of(code)));
         self.faults.extend(wrong_snapshots.into_iter().map(|seq| {
             let detail =
                 "the snapshot is lost or is not the fold of the events; `rebuild` mends it";
@@ -170,7 +191,7 @@ fn sweep_archive(ledger: &Ledger, after: Option<Code>) -> Result<Swept, StoreErr
 
 fn sweep_live(ledger: &Ledger, after: Option<Code>) -> Result<Swept, StoreError> {
     let codes = ledger.live_codes(after, PAGE_ROWS)?;
-    let next = codes.get(PAGE_ROWS - 1).map_or(Stage::Standings, |last| Stage::Live(Some(*last)));
+    let next = codes.get(PAGE_ROWS - 1).map_or(Stage::Tree, |last| Stage::Live(Some(*last)));
     let mut swept = Swept { next: Some(next), ..Swept::default() };
     for code in codes {
         let Some(record) = ledger.record(code)?.filter(|record| record.claimed_entry().is_none())

@@ -30,7 +30,7 @@ impl Board {
         }
     }
 
-    fn place(self, player: PlayerId, row: &Row) -> Place {
+    pub(super) fn place(self, player: PlayerId, row: &Row) -> Place {
         let score = Reverse(self.score(&row.total));
         Place { score, reached_at_ms: row.reached_at_ms[self as usize], player }
     }

@@ -77,8 +77,11 @@ impl Boards {
             // Past this, loading every row is less work than following the journal.
             (entries <= loaded.ranking.len() as u64 + 64).then_some((seen.next, entries as usize))
         });
-        if let Some((from, entries)) = behind {
-            for (_, entry) in journal::read(&self.db, from, entries)? {
+        let entries =
+            behind.map(|(from, entries)| journal::read(&self.db, from, entries)).transpose()?;
+        let reopens = |(_, entry): &(u64, Entry)| matches!(entry, Entry::Reopened { .. });
+        if let Some(entries) = entries.filter(|entries| !entries.iter().any(reopens)) {
+            for (_, entry) in entries {
                 for player in self.moved_by(&entry)? {
                     loaded.ranking.set(player, self.db.get(&ROWS, &(scope, player))?);
                 }
@@ -100,7 +103,7 @@ impl Boards {
                 journal::summary(&self.db, sealed)?.humans().map(|(_, player)| player).collect()
             }
             Entry::Withdrew { player } => vec![player],
-            Entry::Opened { .. } | Entry::Sealed(_) | Entry::OpeningBalance { .. } => Vec::new(),
+            _ => Vec::new(),
         })
     }
 }

@@ -2,9 +2,9 @@ use parking_lot::Mutex;
 use sodtori_ledger::journal;
 use sodtori_ledger::store::{Db, StoreError, Txn, View};
 
-use super::apply::apply;
+use super::apply::Fold;
 use super::refold::{Difference, Refold};
-use super::tables::{CURSOR, Cursor};
+use super::tables::{CALENDAR, CURSOR, Cursor};
 
 const ENTRIES_PER_STEP: usize = 1024;
 
@@ -18,8 +18,9 @@ pub struct Standings {
 pub(super) fn advance(txn: &mut Txn<'_>, log: &Db, from: u64, end: u64) -> Result<u64, StoreError> {
     let limit = end.saturating_sub(from).min(ENTRIES_PER_STEP as u64) as usize;
     let entries = journal::read(log, from, limit)?;
+    let mut fold = Fold { calendar: txn.get(&CALENDAR, &())?.unwrap_or_default(), txn, log };
     for (position, entry) in &entries {
-        apply(txn, log, *position, entry)?;
+        fold.apply(*position, entry)?;
     }
     Ok(from + entries.len() as u64)
 }

@@ -58,6 +58,8 @@ impl<'a> Refold<'a> {
         self.compare_table(&TALLIES, &mut found)?;
         self.compare_table(&HISTORY, &mut found)?;
         self.compare_table(&BY_END, &mut found)?;
+        self.compare_table(&CALENDAR, &mut found)?;
+        self.compare_table(&FROZEN, &mut found)?;
         self.compare_table(&SESSIONS, &mut found)
     }
 

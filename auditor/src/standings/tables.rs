@@ -6,7 +6,7 @@ use sodtori_ledger::store::Table;
 use utoipa::ToSchema;
 
 use super::{Board, Share};
-use crate::Scope;
+use crate::{Calendar, Scope};
 
 // A match is named by the journal position at which it was sealed.
 pub(super) const CURSOR: Table<(), Cursor> = Table::new(0x10, "standings cursor");
@@ -20,6 +20,10 @@ pub const BY_END: Table<(u64, u64), ()> = Table::new(0x15, "matches by end");
 pub const EMPIRE: Table<Scope, Empire> = Table::new(0x16, "empire gauge");
 /// By the position of the status that made the change.
 pub const SESSIONS: Table<u64, SessionChange> = Table::new(0x17, "play sessions");
+pub const CALENDAR: Table<(), Calendar> = Table::new(0x18, "calendar");
+/// What a match is still worth on a closed season's boards, if a ruling has changed that since.
+pub(super) const FROZEN: Table<(Scope, u64), Sides<Option<Share>>> =
+    Table::new(0x19, "frozen shares");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Cursor {

@@ -1,3 +1,4 @@
+mod bundles;
 mod rb_11_goop;
 mod rb_12_honesty;
 mod tampering;

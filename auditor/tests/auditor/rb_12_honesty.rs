@@ -200,7 +200,7 @@ fn marks_are_dropped_after_their_season_and_their_findings_survive_a_rejudging()
     let (sealed, marks) =
         (world.sketch(Sketch::win(1, 2, OCTOBER)), Marks { device: Some([2; 8]), network: None });
     world.witness(sealed, Sides { green: marks, red: marks });
-    let due_ms = Season::at(OCTOBER).span_ms().end + 1000;
+    let due_ms = Season::quarter_at(OCTOBER).quarter_span_ms().unwrap().end + 1000;
     assert!(
         !drop_old_marks(world.db(), world.gate.position().unwrap(), due_ms, 1000).unwrap(),
         "not yet judged"
@@ -210,9 +210,10 @@ fn marks_are_dropped_after_their_season_and_their_findings_survive_a_rejudging()
         [due_ms - 1, due_ms].map(|now_ms| drop_old_marks(world.db(), 99, now_ms, 1000).unwrap()),
         [false, true]
     );
-    let changes = world
-        .gate
-        .rejudge(Scope::Season(Season::at(OCTOBER)), Some(|_: &mut Txn, _: &[Change]| Ok(())));
+    let changes = world.gate.rejudge(
+        Scope::Season(Season::quarter_at(OCTOBER)),
+        Some(|_: &mut Txn, _: &[Change]| Ok(())),
+    );
     assert!(changes.unwrap().is_empty() && world.verdict(sealed).status == Status::Excluded);
 }
 

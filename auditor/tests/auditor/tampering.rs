@@ -1,7 +1,7 @@
 //! Every way of doctoring a replay document is caught, at the event that was touched.
 
 use serde_json::{Value, json};
-use sodtori_auditor::integrity::{Fault, FaultKind, audit_document};
+use sodtori_auditor::integrity::{Fault, FaultKind, Trust, audit_document};
 use sodtori_engine::Sides;
 use sodtori_ledger::*;
 
@@ -15,7 +15,7 @@ fn document(world: &World) -> Value {
 }
 
 fn faults(document: &Value) -> Vec<Fault> {
-    audit_document(document, &[SecretKey::from_seed([1; 32]).public()], false).faults
+    audit_document(document, Trust::Key(SecretKey::from_seed([1; 32]).public()), false).faults
 }
 
 fn first_seq(document: &Value) -> Option<u64> {
@@ -214,6 +214,6 @@ fn a_signed_prefix_passes_only_as_a_live_match() {
         faults(&prefix).iter().map(|fault| fault.kind).collect::<Vec<_>>(),
         [FaultKind::Incomplete]
     );
-    let live = audit_document(&prefix, &[receipt.key], true);
+    let live = audit_document(&prefix, Trust::Key(receipt.key), true);
     assert!(live.faults.is_empty() && !live.complete);
 }

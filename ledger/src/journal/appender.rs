@@ -1,8 +1,9 @@
 use parking_lot::MutexGuard;
 
-use super::{Entry, JOURNAL, Judge, Verdict, length};
+use super::{Certificate, Definition, Entry, JOURNAL, Judge, Verdict, length};
+use crate::ledger::LATER_KEYS;
 use crate::store::{StoreError, Txn};
-use crate::{ARCHIVE, Ledger, LedgerError, MatchLog, PlayerId};
+use crate::{ARCHIVE, KeyUse, Ledger, LedgerError, MatchLog, PlayerId};
 
 /// A commit that adds to the journal. The caller's own writes go in `txn`, and land with it.
 pub struct Appender<'a> {
@@ -38,6 +39,32 @@ impl<'a> Appender<'a> {
 
     pub fn open_balance(&mut self, player: PlayerId, goop: u64) {
         self.push(Entry::OpeningBalance { player, goop });
+    }
+
+    pub fn define(&mut self, definition: Definition) {
+        self.push(Entry::Defined(definition));
+    }
+
+    /// Fills in the certificate's `journal_size` and `signature`.
+    pub fn close(&mut self, mut certificate: Certificate) {
+        certificate.journal_size = self.next;
+        certificate.signature = self.ledger.sign(&certificate.message(self.ledger.name()));
+        self.push(Entry::Closed(certificate));
+    }
+
+    pub fn reopen(&mut self, season: String, at_ms: u64) {
+        self.push(Entry::Reopened { season, at_ms });
+    }
+
+    pub(crate) fn position(&self) -> u64 {
+        self.next
+    }
+
+    pub(crate) fn hand_over(&mut self, used: &KeyUse) {
+        if let KeyUse { key, at, handover: Some(handover), .. } = *used {
+            let position = self.push(Entry::Rotated { key, at_ms: at, handover });
+            self.txn.put(&LATER_KEYS, &position, used);
+        }
     }
 
     pub fn commit(self) -> Result<(), StoreError> {

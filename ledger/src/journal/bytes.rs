@@ -2,10 +2,10 @@
 
 use sodtori_engine::{EndReason, Ending, Side, Sides};
 
-use super::{Entry, FlagKind, Judge, Reason, Status, Summary, Verdict};
+use super::{Certificate, Definition, Entry, FlagKind, Judge, Reason, Status, Summary, Verdict};
 use crate::canonical::{Tag, optional_tag, put_text, tags};
 use crate::store::{Key, Stored};
-use crate::{PlayerId, PublicKey, Seat, Sig};
+use crate::{Handover, PlayerId, PublicKey, Seat, Sig, Signature};
 
 /// `J` and the layout's version: the journal's domain tag.
 const DOMAIN: [u8; 2] = [b'J', 1];
@@ -47,6 +47,25 @@ impl Stored for Entry {
             }
             Entry::Withdrew { player } => ([4], *player).write(&mut out),
             Entry::OpeningBalance { player, goop } => ([5], *player, *goop).write(&mut out),
+            Entry::Rotated { key, at_ms, handover } => {
+                ([6], key.0, *at_ms).write(&mut out);
+                out.extend([handover.by_old.0, handover.by_new.0].as_flattened().as_flattened());
+            }
+            Entry::Defined(Definition { id, starts_at, ends_at, imports }) => {
+                out.push(7);
+                put_text(&mut out, id);
+                (*starts_at, *ends_at, [u8::from(*imports)]).write(&mut out);
+            }
+            Entry::Closed(certificate) => {
+                out.push(8);
+                certificate.write_unsigned(&mut out);
+                out.extend(certificate.signature.0.as_flattened());
+            }
+            Entry::Reopened { season, at_ms } => {
+                out.push(9);
+                put_text(&mut out, season);
+                at_ms.write(&mut out);
+            }
         }
         out
     }
@@ -88,8 +107,34 @@ fn read_entry(from: &mut &[u8]) -> Option<Entry> {
         }
         4 => Entry::Withdrew { player: PlayerId::read(from)? },
         5 => Entry::OpeningBalance { player: PlayerId::read(from)?, goop: Key::read(from)? },
+        6 => Entry::Rotated {
+            key: PublicKey(Key::read(from)?),
+            at_ms: Key::read(from)?,
+            handover: Handover { by_old: signature(from)?, by_new: signature(from)? },
+        },
+        7 => Entry::Defined(Definition {
+            id: text(from)?.to_owned(),
+            starts_at: Key::read(from)?,
+            ends_at: Key::read(from)?,
+            imports: byte(from)? == 1,
+        }),
+        8 => Entry::Closed(Certificate {
+            season: text(from)?.to_owned(),
+            starts_at: Key::read(from)?,
+            ends_at: Key::read(from)?,
+            journal_size: Key::read(from)?,
+            standings_hash: Sig(Key::read(from)?),
+            winner: Seat::from_number(Key::read(from)?).player(),
+            at: Key::read(from)?,
+            signature: signature(from)?,
+        }),
+        9 => Entry::Reopened { season: text(from)?.to_owned(), at_ms: Key::read(from)? },
         _ => return None,
     })
+}
+
+fn signature(from: &mut &[u8]) -> Option<Signature> {
+    Some(Signature([Key::read(from)?, Key::read(from)?]))
 }
 
 fn bits<T: Tag>(values: &[T]) -> u8 {

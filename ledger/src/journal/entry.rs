@@ -1,7 +1,7 @@
 use sodtori_engine::{Ending, RuleSet, Side, Sides};
 
-use super::{Judge, Verdict};
-use crate::{Code, Mode, Origin, PlayerId, PublicKey, Seat, Sig};
+use super::{Certificate, Definition, Judge, Verdict};
+use crate::{Code, Handover, Mode, Origin, PlayerId, PublicKey, Seat, Sig};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
@@ -26,6 +26,19 @@ pub enum Entry {
     OpeningBalance {
         player: PlayerId,
         goop: u64,
+    },
+    /// The signing key changed.
+    Rotated {
+        key: PublicKey,
+        at_ms: u64,
+        handover: Handover,
+    },
+    Defined(Definition),
+    /// The season's boards are frozen from here on.
+    Closed(Certificate),
+    Reopened {
+        season: String,
+        at_ms: u64,
     },
 }
 

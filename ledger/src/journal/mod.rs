@@ -3,10 +3,12 @@
 mod appender;
 mod bytes;
 mod entry;
+mod seasons;
 mod verdict;
 
 pub use appender::Appender;
 pub use entry::{Entry, Summary};
+pub use seasons::{Certificate, Definition};
 pub use verdict::{FlagKind, Judge, Reason, Status, Verdict};
 
 use crate::store::{StoreError, Table, View};

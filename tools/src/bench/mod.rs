@@ -3,8 +3,10 @@
 mod farming;
 mod honesty;
 mod judged;
+mod process;
 mod streams;
 mod think_times;
+mod verify;
 
 use anyhow::Result;
 
@@ -18,6 +20,8 @@ pub enum Bench {
     Honesty(honesty::Honesty),
     /// What farms built to slip past the gate still earn
     Farming(farming::Farming),
+    /// Time and memory of `verify` on a simulated season (Linux)
+    Verify(verify::VerifyBench),
     /// Memory and latency with many spectators, against a server that it starts (Linux)
     Streams(streams::Streams),
 }
@@ -27,6 +31,7 @@ impl Bench {
         match self {
             Bench::Honesty(bench) => bench.run(context, out),
             Bench::Farming(bench) => bench.run(context, out),
+            Bench::Verify(bench) => bench.run(context, out),
             Bench::Streams(bench) => bench.run(out),
         }
     }

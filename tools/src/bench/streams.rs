@@ -1,6 +1,5 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -9,6 +8,7 @@ use sodtori_api::wire::{Appended, Guest, MatchState, NewAction};
 use sodtori_engine::{Action, Side, Sides, greedy_action};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt};
 
+use super::process::Process;
 use crate::Verdict;
 use crate::client::Client;
 use crate::output::{self, Output, cells};
@@ -28,39 +28,17 @@ pub struct Streams {
     rate: u32,
 }
 
-/// A server in a process of its own, so that its memory is its own.
-struct Served(Child);
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-impl Served {
-    fn peak_mib(&self) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
-        let kib = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<f64>().ok()
-        });
-        Ok(kib.context("no VmHWM in /proc")? / 1024.0)
-    }
-}
-
 impl Streams {
     pub fn run(self, out: &mut Output) -> Result<Verdict> {
         rlimit::increase_nofile_limit(1 << 20)?;
         let (home, _progress) = (tempfile::tempdir()?, output::progress("measuring", None));
-        let mut command = Command::new(std::env::current_exe()?);
-        command
-            .args(["serve", "--json", "--listen", "127.0.0.1:0", "--data"])
-            .arg(home.path())
-            .env_clear();
+        let mut command = Process::command()?;
+        command.args(["serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(home.path());
         // Every client here shares one address.
         for limit in ["sign_ups_per_hour", "streams", "open_matches"] {
             command.args(["--set", &format!("limits.{limit}_per_address=0")]);
         }
-        let mut server = Served(command.stdout(Stdio::piped()).spawn()?);
+        let mut server = Process(command.spawn()?);
         let ready = BufReader::new(server.0.stdout.take().context("no output")?)
             .lines()
             .next()

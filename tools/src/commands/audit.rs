@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use sodtori_api::wire::{Audit, Sweep};
-use sodtori_auditor::integrity::audit_document;
+use sodtori_auditor::integrity::{Trust, audit_document};
 use sodtori_ledger::{Code, PublicKey};
 
 use super::audit_view::{show, show_faults};
@@ -29,6 +29,9 @@ pub struct RunAudit {
     /// Pass a replay file that has no END
     #[arg(long, conflicts_with = "all")]
     allow_live: bool,
+    /// Settle whether these receipts are part of the stored match
+    #[arg(long, value_name = "FILE", conflicts_with = "all")]
+    receipt: Option<std::path::PathBuf>,
     /// With --all, verify each signature on its own and not in batches
     #[arg(long)]
     strict: bool,
@@ -37,6 +40,10 @@ pub struct RunAudit {
 impl RunAudit {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
         let Some(target) = &self.target else { return self.whole_ledger(context, out) };
+        if let Some(receipts) = &self.receipt {
+            let (code, client) = (target.parse()?, Connection::open(context, IfAbsent::Fail)?);
+            return super::receipts::settle(&client, code, receipts, self.key, out);
+        }
         let path = Path::new(target);
         let is_link = target.contains("://") || target.contains("/r/");
         let (subject, audit) =
@@ -64,7 +71,7 @@ impl RunAudit {
                 )
             })?;
         if let Some(key) = self.key {
-            return Ok(audit_document(&document, &[key], self.allow_live).into());
+            return Ok(audit_document(&document, Trust::Key(key), self.allow_live).into());
         }
         let client = Connection::open(context, IfAbsent::Fail)
             .context("without --key, the audit needs the ledger's key")?;
@@ -75,7 +82,7 @@ impl RunAudit {
         let client = Connection::open(context, IfAbsent::Fail)?;
         if let Some(key) = self.key {
             let document = client.get(&format!("/v1/replays/{code}"), &[])?;
-            return Ok(audit_document(&document, &[key], true).into());
+            return Ok(audit_document(&document, Trust::Key(key), true).into());
         }
         let route = if client.has_token() { "admin/matches" } else { "replays" };
         client.get(&format!("/v1/{route}/{code}/audit"), &[])
@@ -115,7 +122,7 @@ impl RunAudit {
                 format!("is UNSOUND, with {}", count(faults.len(), "fault"))
             };
             out.line(format_args!(
-                "The ledger {verdict}. Checked: {checked}, the snapshots and the standings."
+                "The ledger {verdict}. Checked: {checked}, the log's hashes, the snapshots and the standings."
             ))?;
             show_faults(&faults, out)?;
         }

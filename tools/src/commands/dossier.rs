@@ -1,5 +1,4 @@
 use anyhow::Result;
-use sodtori_api::service::{Clock, SystemClock};
 use sodtori_api::wire::{Dossier, LeaderboardRow, Source};
 use sodtori_auditor::Scope;
 
@@ -25,7 +24,7 @@ pub struct ShowDossier {
 
 impl ShowDossier {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
-        let season = Scope::parse(&self.season, SystemClock.now_ms())?;
+        let season: Scope = self.season.parse()?;
         let client = Connection::open(context, IfAbsent::Fail)?;
         let players = match self.player {
             Some(player) => vec![player],
@@ -39,7 +38,7 @@ impl ShowDossier {
             }
         };
         if players.is_empty() && !out.json {
-            out.line(format_args!("No goop in {season} yet. --season names another."))?;
+            out.line(format_args!("No goop in that season yet. --season names another."))?;
         }
         for player in players {
             let dossier = client.get(

@@ -1,7 +1,6 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use sodtori_api::service::{Clock, SystemClock};
 use sodtori_api::wire::{EmpireGauge, LeaderboardRow, MAX_PAGE_ROWS, Player, Seasons};
 use sodtori_auditor::Scope;
 use sodtori_auditor::standings::Board;
@@ -37,8 +36,10 @@ pub struct ShowLeaderboard {
 
 impl ShowLeaderboard {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
-        let season = Scope::parse(&self.season, SystemClock.now_ms())?;
+        let season: Scope = self.season.parse()?;
         let client = Connection::open(context, IfAbsent::Empty)?;
+        let EmpireGauge { season, totals: empire } =
+            client.get("/v1/empire", &[("season", Some(season.to_string()))])?;
         let around = self.around.as_deref().map(|who| player::find(&client, who)).transpose()?;
         let limit = match around {
             Some(_) => self.limit.map_or(ROWS_AROUND, NonZeroUsize::get).min(MAX_PAGE_ROWS),
@@ -61,14 +62,8 @@ impl ShowLeaderboard {
         } else if rows.is_empty() {
             out.line(format_args!("No goop in {season} yet.{}", other_seasons(&client)?))?;
         } else {
-            let empire = client
-                .get::<EmpireGauge>("/v1/empire", &[("season", Some(season.to_string()))])?
-                .totals;
-            let title = if season == Scope::AllTime {
-                "All time".into()
-            } else {
-                format!("Season {season}")
-            };
+            let title =
+                if season == "all" { "All time".into() } else { format!("Season {season}") };
             let (matches, players) =
                 (count(empire.matches, "match"), count(empire.players, "player"));
             out.line(format_args!(

@@ -11,12 +11,15 @@ mod import_users;
 mod leaderboard;
 mod matches;
 mod player;
+mod receipts;
 mod replay;
 mod rule;
+pub mod season;
 mod serve;
 mod simulate;
 mod token;
 mod upkeep;
+mod verify;
 
 use anyhow::Result;
 
@@ -54,6 +57,13 @@ pub enum Command {
     ResetName(rule::ResetName),
     /// Show what the thresholds now in force would change in a season, or change it
     Rejudge(rule::RunRejudge),
+    /// List, define, close, reopen and export seasons
+    #[command(subcommand)]
+    Season(season::Season),
+    /// Recompute a season from its bundle, with no ledger
+    Verify(verify::Verify),
+    /// Print the log's latest checkpoint, to keep for `verify --since`
+    Checkpoint,
     /// Named tokens for moderators and operators
     #[command(subcommand)]
     Token(token::Token),
@@ -96,6 +106,9 @@ impl Command {
             Command::ResetName(command) => command.run(context, out),
             Command::Rejudge(command) => command.run(context, out),
             Command::Token(command) => command.run(context, out),
+            Command::Season(command) => command.run(context, out),
+            Command::Verify(command) => command.run(out),
+            Command::Checkpoint => upkeep::checkpoint(context, out),
             Command::Rebuild => upkeep::rebuild(context, out),
             Command::Resolve(command) => command.run(),
             Command::Perft(command) => command.run(context, out),

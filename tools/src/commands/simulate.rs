@@ -41,10 +41,11 @@ pub struct Simulate {
 impl Simulate {
     pub fn run(self) -> Result<Verdict> {
         let Simulate { seed, matches, players, days, cast, .. } = self;
-        let span = self.season.span_ms();
-        if self.season == Scope::AllTime || span.start < 12_000 * DAY_MS {
+        let quarter =
+            if let Scope::Season(season) = self.season { season.quarter_span_ms() } else { None };
+        let Some(span) = quarter.filter(|span| span.start > 12_000 * DAY_MS) else {
             bail!(WrongCall("--season must be a quarter from 2003 on, such as 2025-q4".into()));
-        }
+        };
         let season =
             Season::plan(Shape { seed, players, matches, start_ms: span.start, days, cast });
         if let Some(path) = &self.labels {

@@ -1,4 +1,4 @@
-//! `key`, `abort` and `rebuild`.
+//! `key`, `checkpoint`, `abort` and `rebuild`.
 
 use anyhow::Result;
 use sodtori_api::wire::{Keys, MatchState, Rebuilt};
@@ -13,11 +13,21 @@ use crate::output::{self, Output, count};
 pub enum Key {
     /// Print the public key
     Show,
+    /// Retire the key for a new one, and print the new public key
+    Rotate,
 }
 
 impl Key {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
-        let keys: Keys = Connection::open(context, IfAbsent::Create)?.get("/v1/keys", &[])?;
+        let keys: Keys = match self {
+            Key::Show => Connection::open(context, IfAbsent::Create)?.get("/v1/keys", &[])?,
+            Key::Rotate => {
+                let keys =
+                    Connection::open(context, IfAbsent::Fail)?.post("/v1/admin/keys", &[], &())?;
+                output::note("The old key is retired. Make a new copy of signing.key.");
+                keys
+            }
+        };
         if out.json {
             out.object(&keys)?
         } else {
@@ -44,6 +54,17 @@ impl Abort {
         }
         Ok(Verdict::Fine)
     }
+}
+
+pub fn checkpoint(context: &Context, out: &mut Output) -> Result<Verdict> {
+    let client = Connection::open(context, IfAbsent::Fail)?;
+    let note = std::io::read_to_string(client.download("/log/checkpoint")?)?;
+    if out.json {
+        out.object(&serde_json::json!({ "checkpoint": note }))?
+    } else {
+        note.lines().try_for_each(|line| out.line(line))?
+    }
+    Ok(Verdict::Fine)
 }
 
 pub fn rebuild(context: &Context, out: &mut Output) -> Result<Verdict> {

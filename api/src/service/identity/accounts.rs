@@ -30,7 +30,12 @@ impl Service {
         }
         let ranked_play_left =
             ranked_play_left(self.db(), &self.settings.honesty, caller.player, self.now_ms())?;
-        Ok(Me { profile: self.player(caller.player)?, open_matches, ranked_play_left })
+        Ok(Me {
+            profile: self.player(caller.player)?,
+            open_matches,
+            ranked_play_left,
+            prizes: self.prizes(caller.player)?,
+        })
     }
 
     pub fn rename(&self, player: PlayerId, name: &str) -> Result<(), Problem> {

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use serde_json::Value;
+use sodtori_auditor::Calendar;
 use sodtori_auditor::honesty::{Marks, WITNESSES, Witness};
 use sodtori_engine::Sides;
 use sodtori_ledger::journal::Appender;
@@ -52,8 +53,9 @@ impl Service {
         }
         let results = retry(|| {
             let mut appender = self.ledger.appender()?;
+            let calendar = self.calendar_now()?;
             let take = |checked: &Result<Checked, Imported>| match checked {
-                Ok(checked) => self.take(&mut appender, checked),
+                Ok(checked) => self.take(&mut appender, &calendar, checked),
                 Err(left_out) => Ok(left_out.clone()),
             };
             let results = checked.iter().map(take).collect::<Result<Vec<_>, _>>()?;
@@ -95,8 +97,13 @@ impl Service {
         })
     }
 
-    fn take(&self, appender: &mut Appender<'_>, checked: &Checked) -> Result<Imported, Problem> {
-        if let Some(known) = checked.known(&appender.txn, &Rehearsed::new())? {
+    fn take(
+        &self,
+        appender: &mut Appender<'_>,
+        calendar: &Calendar,
+        checked: &Checked,
+    ) -> Result<Imported, Problem> {
+        if let Some(known) = checked.known(&appender.txn, calendar, &Rehearsed::new())? {
             return Ok(known);
         }
         let Played { draft, ended_at_ms, .. } = &checked.played;
@@ -161,6 +168,7 @@ impl Service {
         checked: Vec<Result<Checked, Imported>>,
     ) -> Result<Vec<Imported>, Problem> {
         const KEPT_RUNS: usize = 4;
+        let calendar = self.calendar_now()?;
         let runs = &mut self.dry_runs.lock().0;
         let earlier =
             runs.iter().position(|(kept, _)| *kept == run).and_then(|index| runs.remove(index));
@@ -169,13 +177,15 @@ impl Service {
         for checked in checked {
             results.push(match checked {
                 Err(left_out) => left_out,
-                Ok(checked) => checked.known(self.db(), &rehearsed)?.unwrap_or_else(|| {
-                    rehearsed.extend(
-                        [checked.id_hash, checked.content_hash]
-                            .map(|hash| (hash, checked.play_hash)),
-                    );
-                    checked.imported()
-                }),
+                Ok(checked) => {
+                    checked.known(self.db(), &calendar, &rehearsed)?.unwrap_or_else(|| {
+                        rehearsed.extend(
+                            [checked.id_hash, checked.content_hash]
+                                .map(|hash| (hash, checked.play_hash)),
+                        );
+                        checked.imported()
+                    })
+                }
             });
         }
         runs.push_front((run, rehearsed));
@@ -196,8 +206,13 @@ impl Checked {
         }
     }
 
-    /// The outcome, if the ledger has met this id or this match before.
-    fn known(&self, view: &impl View, rehearsed: &Rehearsed) -> Result<Option<Imported>, Problem> {
+    /// The outcome, if the ledger has met this id or this match before, or its season is closed.
+    fn known(
+        &self,
+        view: &impl View,
+        calendar: &Calendar,
+        rehearsed: &Rehearsed,
+    ) -> Result<Option<Imported>, Problem> {
         let (code, play_hash) = view.get(&BY_ID, &self.id_hash)?.unzip();
         let (outcome, code, why) = match play_hash.as_ref().or(rehearsed.get(&self.id_hash)) {
             Some(play_hash) if *play_hash == self.play_hash => {
@@ -212,7 +227,15 @@ impl Checked {
                 )
             }
             None => match view.get(&BY_CONTENT, &self.content_hash)? {
-                None if !rehearsed.contains_key(&self.content_hash) => return Ok(None),
+                None if !rehearsed.contains_key(&self.content_hash) => {
+                    let season = calendar.season_at(self.played.ended_at_ms);
+                    let Some(_) = calendar.certificate(season) else { return Ok(None) };
+                    (
+                        Outcome::Refused,
+                        None,
+                        format!("it ended in season {season}, which is closed"),
+                    )
+                }
                 code => (
                     Outcome::Duplicate,
                     code,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sodtori_auditor::Scope;
 use sodtori_auditor::honesty::{NOTES, OPEN};
-use sodtori_auditor::standings::{Share, TALLIES};
+use sodtori_auditor::standings::{Outcome, Share, TALLIES};
 use sodtori_engine::Sides;
 use sodtori_ledger::journal::{self, Summary, Verdict};
 use sodtori_ledger::store::View;
@@ -19,11 +19,15 @@ use crate::wire::{Account, Case, CaseMatch, Page, Paging};
 /// A ring has one hub and a great many feeders, whose findings all say the same.
 const ACCOUNTS_WITH_EVIDENCE: usize = 5;
 
+/// The rows of the goop board whose open cases hold up a season's closing.
+const LEADERS: usize = 10;
+
 pub(super) struct OpenMatch {
     pub sealed: u64,
     pub summary: Summary,
     /// Who is suspected, or has appealed.
     pub involved: Sides<bool>,
+    appealed: bool,
 }
 
 impl OpenMatch {
@@ -66,16 +70,49 @@ impl Service {
         })
     }
 
+    /// In words: the cases that involve a leader, or an appellant who would lead if they won theirs.
+    pub(in crate::service) fn cases_among_leaders(
+        &self,
+        scope: Scope,
+        outcome: &Outcome,
+    ) -> Result<Vec<String>, Problem> {
+        let goop: BTreeMap<_, _> =
+            outcome.rows.iter().map(|(player, row)| (*player, row.total.goop)).collect();
+        let (leaders, best) = (
+            &outcome.rows[..LEADERS.min(outcome.rows.len())],
+            goop.values().copied().max().unwrap_or(0),
+        );
+        let mut found = Vec::new();
+        for case in self.open_cases(scope)? {
+            let mut stakes = BTreeMap::<PlayerId, u64>::new();
+            case.iter()
+                .flat_map(OpenMatch::stakes)
+                .for_each(|(player, goop)| *stakes.entry(player).or_default() += goop);
+            let appealed = case.iter().any(|open| open.appealed);
+            let contends = |(player, stake): &(PlayerId, u64)| {
+                leaders.iter().any(|(leader, _)| leader == player)
+                    || (appealed && goop.get(player).unwrap_or(&0) + stake >= best)
+            };
+            if let Some((player, stake)) = stakes.into_iter().find(contends) {
+                found.push(format!(
+                    "case {} ({player}, {stake} goop at stake)",
+                    case[0].summary.code
+                ));
+            }
+        }
+        Ok(found)
+    }
+
     /// Each case is its matches, oldest first. None is empty.
     pub(super) fn open_cases(&self, scope: Scope) -> Result<Vec<Vec<OpenMatch>>, Problem> {
         let open = self.db().scan(OPEN.all()).chain(self.db().scan(OPEN_APPEALS.all()));
-        let mut unplaced = BTreeMap::new();
+        let (calendar, mut unplaced) = (self.calendar()?, BTreeMap::new());
         let mut by_account = BTreeMap::<PlayerId, Vec<u64>>::new();
         for sealed in
             open.map(|row| row.map(|(sealed, ())| sealed)).collect::<Result<BTreeSet<_>, _>>()?
         {
             let summary = journal::summary(self.db(), sealed)?;
-            if scope.span_ms().contains(&summary.ended_at_ms) {
+            if calendar.holds(scope, summary.ended_at_ms) {
                 let appeals = self.appeals_of(sealed)?;
                 let suspected = self.suspected(sealed, &summary)?;
                 let appealed = |side| {
@@ -87,6 +124,7 @@ impl Service {
                     sealed,
                     summary,
                     involved: Sides::from_fn(|side| suspected[side] || appealed(side)),
+                    appealed: appeals.iter().any(|appeal| appeal.open),
                 };
                 open.stakes()
                     .for_each(|(player, _)| by_account.entry(player).or_default().push(sealed));

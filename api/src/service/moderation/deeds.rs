@@ -10,7 +10,11 @@ const DEEDS: Table<u64, Deed> = Table::new(0x3e, "moderation history");
 /// (match, deed)
 const DEEDS_BY_MATCH: Table<(u64, u64), ()> = Table::new(0x3f, "rulings by match");
 
-pub(super) fn write(txn: &mut Txn<'_>, sealed: Option<u64>, deed: &Deed) -> Result<(), StoreError> {
+pub(in crate::service) fn write(
+    txn: &mut Txn<'_>,
+    sealed: Option<u64>,
+    deed: &Deed,
+) -> Result<(), StoreError> {
     let number = txn.first(DEEDS.all().reversed())?.map_or(0, |(last, _)| last + 1);
     txn.insert(&DEEDS, &number, deed);
     if let Some(sealed) = sealed {
@@ -20,7 +24,7 @@ pub(super) fn write(txn: &mut Txn<'_>, sealed: Option<u64>, deed: &Deed) -> Resu
 }
 
 impl Service {
-    pub(super) fn deed(&self, by: &str, action: DeedKind, reason: String) -> Deed {
+    pub(in crate::service) fn deed(&self, by: &str, action: DeedKind, reason: String) -> Deed {
         Deed {
             at: self.now_ms(),
             by: by.to_owned(),

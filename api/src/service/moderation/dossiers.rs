@@ -38,12 +38,16 @@ impl Service {
             by_hour: vec![0; 24],
             statuses: BTreeMap::new(),
         };
-        let (span, mut opponents) = (scope.span_ms(), BTreeMap::<PlayerId, Source>::new());
+        let calendar = self.calendar()?;
+        let (span, mut opponents) = (calendar.span_ms(scope), BTreeMap::<PlayerId, Source>::new());
         for row in
             self.db().scan(HISTORY.all().from(&(player, span.start)).before(&(player, span.end)))
         {
             let ((_, ended_at_ms, sealed), ()) = row?;
             let summary = journal::summary(self.db(), sealed)?;
+            if !calendar.ranks(scope, &summary) {
+                continue;
+            }
             let verdict = self.db().get(&TALLIES, &sealed)?.and_then(|tally| tally.verdict);
             *dossier
                 .statuses

@@ -8,6 +8,8 @@ mod dossiers;
 mod rulings;
 mod sessions;
 
+pub(super) use deeds::write as write_deed;
+
 use crate::{Problem, ProblemCode};
 
 const MAX_NOTE_CHARS: usize = 500;
@@ -21,7 +23,7 @@ fn note(what: &str, text: &str) -> Result<Option<String>, Problem> {
     Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
 }
 
-fn reason(text: &str) -> Result<String, Problem> {
+pub(super) fn reason(text: &str) -> Result<String, Problem> {
     note("a reason", text)?
         .ok_or_else(|| ProblemCode::BadRequest.because("give a reason: it goes in the history"))
 }

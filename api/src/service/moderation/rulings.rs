@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use sodtori_auditor::Scope;
 use sodtori_auditor::honesty::{Change, NOTES, plain_verdict};
 use sodtori_auditor::standings::{HISTORY, Share};
 use sodtori_engine::{Side, Sides};
@@ -102,7 +101,8 @@ impl Service {
         if let Some(player) =
             ruling.player.as_deref().map(|who| self.find_player(who)).transpose()?
         {
-            let span = scope.span_ms();
+            let calendar = self.calendar()?;
+            let span = calendar.span_ms(scope);
             for row in self
                 .db()
                 .scan(HISTORY.all().from(&(player, span.start)).before(&(player, span.end)))
@@ -115,7 +115,8 @@ impl Service {
                     Sides::from_fn(|side| blamed[side] || summary.players[side] == player.into());
                 // A ruling on a player must not rank what was set aside for other reasons, for
                 // them or for an innocent opponent.
-                let concerned = plain_verdict(&summary).status == Status::Counted
+                let concerned = calendar.holds(scope, summary.ended_at_ms)
+                    && plain_verdict(&summary).status == Status::Counted
                     && (ruling.decision != Decision::Count
                         || self.accuses(sealed, &summary, player)?);
                 docket.extend(concerned.then_some((sealed, (summary, seats))));
@@ -137,9 +138,11 @@ impl Service {
 
     /// What the thresholds now in force would change in a season, or have changed with `apply`.
     pub fn rejudge(&self, by: &str, asked: &Rejudge) -> Result<Vec<Rejudged>, Problem> {
-        let season = self.scope(&asked.season)?;
-        if season == Scope::AllTime {
-            return Err(ProblemCode::BadRequest.because("name one season to judge again"));
+        let calendar = self.calendar_now()?;
+        let season = self.one_season(&calendar, &asked.season)?;
+        if calendar.certificate(season).is_some() {
+            return Err(ProblemCode::SeasonRefused
+                .because(format!("season {season} is closed: reopen it first")));
         }
         self.settle()?;
         let note = |txn: &mut Txn<'_>, changes: &[Change]| {

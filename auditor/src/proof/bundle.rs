@@ -1,0 +1,53 @@
+//! A bundle's framing: a kind, a length, and that many bytes.
+
+use std::io::{self, Read};
+
+pub const MAGIC: &[u8] = b"sodtori season bundle 1\n";
+/// A match of 10,000 events takes at most 110 KB.
+const MAX_FRAME_BYTES: u32 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Frame {
+    Season(Vec<u8>),
+    Checkpoint(Vec<u8>),
+    Entry(Vec<u8>),
+    /// The events of the match that the entry before it sealed.
+    Match(Vec<u8>),
+    End,
+}
+
+impl Frame {
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let (kind, bytes) = match self {
+            Frame::Season(bytes) => (b'S', &bytes[..]),
+            Frame::Checkpoint(bytes) => (b'C', &bytes[..]),
+            Frame::Entry(bytes) => (b'E', &bytes[..]),
+            Frame::Match(bytes) => (b'M', &bytes[..]),
+            Frame::End => (b'Z', &[][..]),
+        };
+        out.push(kind);
+        out.extend((bytes.len() as u32).to_be_bytes());
+        out.extend(bytes);
+    }
+}
+
+pub fn read_frame(from: &mut impl Read) -> io::Result<Frame> {
+    let mut head = [0; 5];
+    from.read_exact(&mut head)?;
+    let [kind, length @ ..] = head;
+    let (length, invalid) =
+        (u32::from_be_bytes(length), |why| io::Error::new(io::ErrorKind::InvalidData, why));
+    if length > MAX_FRAME_BYTES {
+        return Err(invalid("a frame is over the limit of 1 MiB"));
+    }
+    let mut bytes = vec![0; length as usize];
+    from.read_exact(&mut bytes)?;
+    match kind {
+        b'S' => Ok(Frame::Season(bytes)),
+        b'C' => Ok(Frame::Checkpoint(bytes)),
+        b'E' => Ok(Frame::Entry(bytes)),
+        b'M' => Ok(Frame::Match(bytes)),
+        b'Z' if bytes.is_empty() => Ok(Frame::End),
+        _ => Err(invalid("a frame is of no known kind")),
+    }
+}

@@ -1,0 +1,68 @@
+//! Writing a season's bundle, a piece at a time.
+
+use sodtori_ledger::journal::{self, Entry, JOURNAL};
+use sodtori_ledger::store::Stored;
+use sodtori_ledger::{Ledger, LedgerError};
+
+use super::{Frame, MAGIC};
+use crate::{Calendar, Scope};
+
+const ENTRIES_PER_PIECE: u64 = 1024;
+
+/// The whole journal up to a checkpoint, and the events of one season's matches. It reads no table
+/// that holds private data.
+pub struct Export {
+    season: Scope,
+    calendar: Calendar,
+    /// Taken when the first piece is written.
+    checkpoint: Option<String>,
+    left: std::ops::Range<u64>,
+}
+
+impl Export {
+    /// `checkpoint` must cover `size` entries, and `calendar` at least those.
+    pub fn new(season: Scope, calendar: Calendar, checkpoint: String, size: u64) -> Export {
+        Export { season, calendar, checkpoint: Some(checkpoint), left: 0..size }
+    }
+
+    /// `None` after the last piece.
+    pub fn next_piece(&mut self, ledger: &Ledger) -> Result<Option<Vec<u8>>, LedgerError> {
+        if self.left.is_empty() {
+            return Ok(None);
+        }
+        let mut out = Vec::new();
+        if let Some(checkpoint) = self.checkpoint.take() {
+            out.extend(MAGIC);
+            Frame::Season(self.season.to_string().into()).write(&mut out);
+            Frame::Checkpoint(checkpoint.into()).write(&mut out);
+        }
+        let entries = journal::read(
+            ledger.db(),
+            self.left.start,
+            ENTRIES_PER_PIECE.min(self.left.end - self.left.start) as usize,
+        )?;
+        self.left.start = entries.last().ok_or_else(|| JOURNAL.damaged(&self.left.start))?.0 + 1;
+        for (_, entry) in entries {
+            Frame::Entry(entry.to_bytes()).write(&mut out);
+            if let Entry::Sealed(summary) = entry
+                && self.calendar.holds(self.season, summary.ended_at_ms)
+            {
+                let missing = || LedgerError::Damaged {
+                    code: summary.code,
+                    why: "the archive lacks it".into(),
+                };
+                Frame::Match(
+                    ledger
+                        .find(summary.code)?
+                        .and_then(|log| log.to_portable())
+                        .ok_or_else(missing)?,
+                )
+                .write(&mut out);
+            }
+        }
+        if self.left.is_empty() {
+            Frame::End.write(&mut out);
+        }
+        Ok(Some(out))
+    }
+}

@@ -1,0 +1,54 @@
+//! A bundle's match, held against the journal entry that sealed it.
+
+use sodtori_ledger::journal::Summary;
+use sodtori_ledger::{MatchLog, PublicKey, Receipt};
+
+use crate::integrity::{Fault, FaultKind};
+
+pub(super) struct Bundled {
+    pub summary: Summary,
+    /// The key in force at its entry. A retired one will not do.
+    pub key: PublicKey,
+    pub events: Vec<u8>,
+}
+
+impl Bundled {
+    pub(super) fn fault(&self, ledger: &str) -> Option<Fault> {
+        let Summary { code, head, .. } = self.summary;
+        let fault = match MatchLog::from_portable(ledger, &self.summary, &self.events) {
+            Err(why) => Fault::new(FaultKind::Rules, why),
+            Ok((log, _)) if log.head().sig != head => Fault::differs(
+                FaultKind::Journal,
+                "the match was rewritten: by the journal, its head",
+                head,
+                log.head().sig,
+            ),
+            Ok((log, _)) if log.summary() != Some(self.summary) => {
+                let shown = |summary: Summary| format!("{summary:?}");
+                Fault::differs(
+                    FaultKind::Journal,
+                    "by its events, the match's entry",
+                    log.summary().map(shown),
+                    shown(self.summary),
+                )
+            }
+            Ok((log, signature))
+                if !(Receipt {
+                    code,
+                    seq: log.head().seq,
+                    sig: head,
+                    key: self.key,
+                    signature,
+                })
+                .verifies() =>
+            {
+                Fault::new(
+                    FaultKind::Seal,
+                    format!("its seal is not by {}, the key in force at its entry", self.key),
+                )
+            }
+            Ok(_) => return None,
+        };
+        Some(fault.of(code))
+    }
+}

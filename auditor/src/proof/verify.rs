@@ -1,0 +1,147 @@
+//! Recomputing a season from its bundle, in one pass and with no ledger.
+
+use std::io::{ErrorKind, Read};
+
+use serde::Serialize;
+use sodtori_ledger::journal::Certificate;
+use sodtori_ledger::tlog::Checkpoint;
+use sodtori_ledger::{PlayerId, PublicKey};
+
+use super::recount::Recount;
+use super::{Frame, MAGIC, read_frame};
+use crate::integrity::{Fault, FaultKind};
+use crate::standings::Share;
+
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Verified {
+    pub sound: bool,
+    pub ledger: String,
+    pub season: String,
+    /// The certified winner. Null unless the bundle is sound and the season is closed.
+    pub winner: Option<PlayerId>,
+    pub certificate: Option<Certificate>,
+    /// The top of the recomputed goop board.
+    pub leaders: Vec<Leader>,
+    pub entries: u64,
+    pub matches: u64,
+    /// The size of the earlier checkpoint that this journal was shown to extend.
+    pub extends: Option<u64>,
+    /// How often the season was reopened after a certificate.
+    pub reopenings: u64,
+    pub faults: Vec<Fault>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Leader {
+    pub player: PlayerId,
+    #[serde(flatten)]
+    pub total: Share,
+}
+
+/// `trusted` may be any key that the ledger has had. `since` is an earlier checkpoint's note.
+pub fn verify(mut bundle: impl Read, trusted: PublicKey, since: Option<&str>) -> Verified {
+    let mut verified = Verified::default();
+    if let Err(fault) = read(&mut bundle, trusted, since, &mut verified) {
+        verified.faults.push(*fault);
+    }
+    verified.sound = verified.faults.is_empty();
+    verified.winner =
+        verified.certificate.as_ref().filter(|_| verified.sound).and_then(|closed| closed.winner);
+    verified
+}
+
+pub(super) fn malformed(detail: impl ToString) -> Box<Fault> {
+    Box::new(Fault::new(FaultKind::Format, detail))
+}
+
+/// `Err` is a fault past which nothing can be read.
+fn read(
+    bundle: &mut impl Read,
+    trusted: PublicKey,
+    since: Option<&str>,
+    verified: &mut Verified,
+) -> Result<(), Box<Fault>> {
+    let mut magic = [0; MAGIC.len()];
+    if bundle.read_exact(&mut magic).is_err() || magic != MAGIC {
+        return Err(malformed(
+            "this is not a season's bundle of format 1, as `season export` writes",
+        ));
+    }
+    let mut next = |entries: u64| {
+        read_frame(bundle).map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => Box::new(Fault::new(
+                FaultKind::Incomplete,
+                format!("the bundle is cut off after {entries} journal entries"),
+            )),
+            _ => malformed(format!(
+                "the bundle cannot be read after {entries} journal entries: {error}"
+            )),
+        })
+    };
+    let (Frame::Season(season), Frame::Checkpoint(note)) = (next(0)?, next(0)?) else {
+        return Err(malformed("the bundle does not begin with its season and its checkpoint"));
+    };
+    let season = String::from_utf8_lossy(&season).parse().map_err(malformed)?;
+    let note = String::from_utf8_lossy(&note);
+    let checkpoint = Checkpoint::read(&note)
+        .ok_or_else(|| malformed("the bundle's checkpoint cannot be read"))?;
+    let earlier = since.map(|note| {
+        Checkpoint::read(note).ok_or_else(|| {
+            malformed("the earlier checkpoint is not a signed note, as /log/checkpoint gives")
+        })
+    });
+    let earlier = earlier.transpose()?;
+
+    let mut recount = Recount::new(season, verified);
+    let (mut earlier_root, mut frame) = (None, next(0)?);
+    while frame != Frame::End {
+        let Frame::Entry(entry) = frame else {
+            return Err(malformed(
+                "a frame is out of place: a match's entry may have been dropped",
+            ));
+        };
+        frame = next(recount.tree.size())?;
+        let events = match &mut frame {
+            Frame::Match(events) => Some(std::mem::take(events)),
+            _ => None,
+        };
+        let had_events = events.is_some();
+        recount.take(entry, events)?;
+        if earlier.as_ref().is_some_and(|earlier| earlier.size == recount.tree.size()) {
+            earlier_root = Some(recount.tree.root());
+        }
+        if had_events {
+            frame = next(recount.tree.size())?;
+        }
+    }
+    if bundle.read(&mut [0]).is_ok_and(|more| more > 0) {
+        return Err(malformed("there is more after the bundle's end"));
+    }
+    let keys = recount.finish(trusted, &note, &checkpoint)?;
+    let Some((earlier, note)) = earlier.zip(since) else { return Ok(()) };
+    let (size, entries) = (earlier.size, verified.entries);
+    let fault = if earlier.origin != verified.ledger
+        || !keys.iter().any(|used| Checkpoint::is_signed_by(note, used.key))
+    {
+        Fault::new(FaultKind::Key, "the earlier checkpoint is not signed by a key in this journal")
+    } else if size > entries {
+        Fault::new(
+            FaultKind::Fork,
+            format!(
+                "the earlier checkpoint covers {size} entries, and the bundle only {entries}: it is the newer one, or history was cut"
+            ),
+        )
+    } else if earlier_root != Some(earlier.root) {
+        Fault::new(
+            FaultKind::Fork,
+            format!(
+                "history was rewritten: the first {size} entries are not those that the earlier checkpoint signed"
+            ),
+        )
+    } else {
+        verified.extends = Some(size);
+        return Ok(());
+    };
+    Err(fault.into())
+}

@@ -1,0 +1,90 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+use sodtori_auditor::proof::{Verified, verify};
+use sodtori_ledger::PublicKey;
+
+use super::audit_view::show_faults;
+use crate::output::{self, Output, cells, count, utc};
+use crate::{Verdict, input};
+
+const CANNOT_PROVE: [&str; 3] = [
+    "that an exclusion was fair: the evidence is private",
+    "that a move came from its player: only the ledger signs",
+    "that everyone is shown this journal: compare checkpoints with others, and use --since",
+];
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// A file from `season export`, gzipped or not; - is standard input
+    bundle: PathBuf,
+    /// A public key of the ledger that you trust: its first, or any later one
+    #[arg(long)]
+    key: PublicKey,
+    /// A file with a checkpoint that you saved earlier, to prove that history was only added to
+    #[arg(long, value_name = "CHECKPOINT")]
+    since: Option<PathBuf>,
+}
+
+impl Verify {
+    pub fn run(self, out: &mut Output) -> Result<Verdict> {
+        // An editor may have changed the line ends, or dropped the last.
+        let since =
+            self.since.as_deref().map(|path| input::read_text(path, 1 << 20)).transpose()?;
+        let since = since.map(|note| note.trim().replace("\r\n", "\n") + "\n");
+        let progress =
+            output::progress("verifying", self.bundle.metadata().ok().map(|meta| meta.len()));
+        let bundle = input::open_bytes(&self.bundle, &progress)
+            .with_context(|| format!("cannot read {}", input::name(&self.bundle)))?;
+        let verified = verify(std::io::BufReader::new(bundle), self.key, since.as_deref());
+        if out.json {
+            let mut object = json!(verified);
+            object["cannotProve"] = json!(CANNOT_PROVE);
+            out.object(&object)?;
+        } else {
+            show(&verified, out)?;
+        }
+        Ok(Verdict::fine_if(verified.sound))
+    }
+}
+
+fn show(verified: &Verified, out: &mut Output) -> Result<()> {
+    let Verified { season, ledger, faults, .. } = verified;
+    if !verified.sound {
+        out.line(format_args!("The bundle is UNSOUND, with {}.", count(faults.len(), "fault")))?;
+        return show_faults(faults, out);
+    }
+    let (entries, matches) =
+        (count(verified.entries, "journal entry"), count(verified.matches, "match"));
+    out.line(format_args!("Season {season} of {ledger} is sound: {entries} fit the checkpoint, and {matches} refolded."))?;
+    match (&verified.certificate, verified.winner) {
+        (None, _) => out.line("It is NOT closed, so it has no certificate and no winner yet.")?,
+        (Some(closed), winner) => {
+            let winner = winner.map_or("nobody".into(), |winner| winner.to_string());
+            out.line(format_args!(
+                "The recomputed standings are those certified on {} UTC. The winner is {winner}.",
+                utc(closed.at)
+            ))?;
+        }
+    }
+    if verified.reopenings > 0 {
+        out.line(format_args!(
+            "It was reopened {}, after an earlier certificate.",
+            count(verified.reopenings, "time")
+        ))?;
+    }
+    if let Some(size) = verified.extends {
+        out.line(format_args!(
+            "History was only added to since the checkpoint of {}.",
+            count(size, "entry")
+        ))?;
+    }
+    out.line("")?;
+    out.list(&verified.leaders, &["Player", ">Goop", ">Steals", ">Wins", ">Losses"], |row| {
+        cells![row.player, row.total.goop, row.total.steals, row.total.wins, row.total.losses]
+    })?;
+    out.line("")?;
+    out.line("This cannot prove:")?;
+    Ok(CANNOT_PROVE.iter().try_for_each(|limit| out.line(format_args!("  {limit}")))?)
+}
