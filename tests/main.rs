@@ -13,6 +13,7 @@ mod firebase;
 mod harness;
 mod imports;
 mod moderation;
+mod pages;
 mod players;
 mod proofs;
 mod read_api;

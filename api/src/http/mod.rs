@@ -44,7 +44,7 @@ fn routes(config: &mut ServiceConfig) {
 }
 
 /// Runs `work` on a thread that may block.
-async fn call<T: Send + 'static>(
+pub(crate) async fn call<T: Send + 'static>(
     service: &Data<Service>,
     work: impl FnOnce(&Service) -> Result<T, Problem> + Send + 'static,
 ) -> Result<T, Problem> {

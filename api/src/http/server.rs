@@ -12,6 +12,7 @@ use utoipa_actix_web::AppExt;
 
 use super::extract::bad_request;
 use super::{guard, observe, openapi, routes};
+use crate::pages::Pages;
 use crate::service::{Service, Timers};
 
 const DRAIN_SECONDS: u64 = 10;
@@ -89,6 +90,7 @@ fn configure(
 ) -> io::Result<actix_web::dev::Server> {
     tune(&listener, service.settings.streams.slow_reader_ms)?;
     let stopped = service.clone();
+    let pages = Pages::default();
     let server = HttpServer::new(move || {
         let (app, api) = App::new()
             .into_utoipa_app()
@@ -104,6 +106,7 @@ fn configure(
                 web::PathConfig::default().error_handler(|error, _| bad_request(error).into()),
             )
             .route("/openapi.json", web::get().to(openapi::document))
+            .configure(|config| pages.routes(config))
             .default_service(web::to(openapi::no_route))
             .wrap(from_fn(guard::rate_limit))
             .wrap(guard::cors(&service.settings))
