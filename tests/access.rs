@@ -91,6 +91,8 @@ const ROUTES: &[(Who, &[&str])] = &[
             "POST /v1/admin/user-imports",
             "GET /v1/admin/audit",
             "POST /v1/admin/rebuild",
+            "POST /v1/admin/backups",
+            "POST /v1/admin/restores",
             "POST /v1/admin/rejudge",
             "POST /v1/admin/keys",
             "POST /v1/admin/seasons",
@@ -251,7 +253,7 @@ fn a_token_is_neither_stored_nor_logged() {
     };
     assert!(holds("sodtori-data/archive/db", "Findable") && holds("server.log", "/v1/me"));
     assert!(
-        ["sodtori-data/archive/db", "sodtori-data/live/db", "server.log"]
+        ["sodtori-data/archive/db", "sodtori-data/live", "server.log"]
             .into_iter()
             .all(|file| !holds(file, &guest.token[14..]))
     );

@@ -50,11 +50,22 @@ impl Run {
 }
 
 /// An empty working directory, in which the ledger is `sodtori-data`.
-pub struct Home(TempDir);
+pub struct Home(TempDir, Option<String>);
 
 impl Home {
     pub fn new() -> Home {
-        Home(tempfile::tempdir().unwrap())
+        Home(tempfile::tempdir().unwrap(), None)
+    }
+
+    /// One whose commands all use this database.
+    pub fn on(database: String) -> Home {
+        Home(tempfile::tempdir().unwrap(), Some(database))
+    }
+
+    pub fn copy_key_from(&self, other: &Home) {
+        let key = "sodtori-data/signing.key";
+        std::fs::create_dir_all(self.path("sodtori-data")).unwrap();
+        std::fs::copy(other.path(key), self.path(key)).unwrap();
     }
 
     pub fn with_history() -> Home {
@@ -74,6 +85,7 @@ impl Home {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(BINARY);
         command.args(args).current_dir(self.0.path()).env_clear();
+        command.envs(self.1.iter().map(|url| ("SODTORI_DATABASE", url)));
         command
     }
 
@@ -144,8 +156,11 @@ impl Server {
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
         assert!(!line.is_empty(), "{}", std::fs::read_to_string(home.path("server.log")).unwrap());
         let ready: Value = serde_json::from_str(&line).unwrap();
+        // It may have mounts of its own.
+        let as_it_sees = PathBuf::from(format!("/proc/{}/cwd", child.id()));
         let file =
-            std::fs::read_to_string(home.path(text(&ready["data"])).join("server.json")).unwrap();
+            std::fs::read_to_string(as_it_sees.join(text(&ready["data"])).join("server.json"))
+                .unwrap();
         let api = Api::at(text(&ready["url"]));
         let operator = api.bearing(text(&lines(&file)[0]["token"]));
         (Server { child, api, operator }, ready)

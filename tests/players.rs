@@ -20,6 +20,11 @@ impl Player {
         Player { id: text(&guest["player"]).into(), api: api.bearing(&token), token }
     }
 
+    /// The same player, at another server.
+    pub fn at(&self, server: &Server) -> Player {
+        Player { api: server.api.bearing(&self.token), ..self.clone() }
+    }
+
     pub fn on_device(&self, device: &str) -> Player {
         Player { api: self.api.with("X-Device-Id", device), ..self.clone() }
     }

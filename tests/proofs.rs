@@ -174,7 +174,11 @@ fn the_key_rotates_under_a_live_match_and_all_verifies_from_the_first() {
     std::fs::rename(home.path("sodtori-data/signing.key"), home.path("new")).unwrap();
     home.write("sodtori-data/signing.key", old_file);
     home.run(&["serve", "--listen", "127.0.0.1:0"]).exits(1).says("this ledger's key is");
-    std::fs::rename(home.path("new"), home.path("sodtori-data/signing.key.next")).unwrap();
+    std::fs::rename(
+        home.path("new"),
+        home.path(format!("sodtori-data/signing.key.{}", &second[..16])),
+    )
+    .unwrap();
     assert_eq!(key(&home), second.trim());
     home.run(&["audit", "--all", "--strict"]).exits(0);
 }

@@ -28,7 +28,7 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
     };
     let practice = players[0].create(json!({ "mode": "practice" }));
     // Made-up codes reach only the errors, so most runs name a real match. A stream that stays
-    // open, cancelling and erasing would each spoil the rest of a run: they come last.
+    // open, cancelling, erasing and retiring would each spoil the rest of a run: they come last.
     let spared = [
         "--exclude-operation-id",
         "events",
@@ -53,7 +53,11 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
             &players[0].token,
             &[&spared[..], &["--include-path-regex", "[{]code"]].concat(),
         ),
-        (known(&home.code_of("match-13")), &operator, &["--include-tag", "admin"]),
+        (
+            known(&home.code_of("match-13")),
+            &operator,
+            &["--include-tag", "admin", "--exclude-operation-id", "backup"],
+        ),
         (
             known(&home.code_of("match-01")),
             &players[1].token,
@@ -61,6 +65,7 @@ fn generated_requests_find_no_server_error_and_no_mismatch() {
         ),
         (known(code_in(&practice)), &players[0].token, &["--include-operation-id", "cancel"]),
         (String::new(), &players[1].token, &["--include-operation-id", "erase"]),
+        (String::new(), &operator, &["--include-operation-id", "backup"]),
     ] {
         home.write("schemathesis.toml", config);
         let mut command = Command::new("schemathesis");

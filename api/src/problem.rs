@@ -54,6 +54,8 @@ pub enum ProblemCode {
     Contended,
     Busy,
     StoreFailed,
+    ReadOnly,
+    NotRestored,
     Damaged,
     Internal,
 }
@@ -101,6 +103,7 @@ impl From<StoreError> for Problem {
                 ProblemCode::Busy.because(format!("{error}: try again shortly")).retry_after(1)
             }
             StoreError::Failed(_) => ProblemCode::StoreFailed.because(error).retry_after(30),
+            StoreError::Halted(_) => ProblemCode::ReadOnly.because(error).retry_after(30),
             StoreError::Damaged { .. } => damaged(error),
         }
     }

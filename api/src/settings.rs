@@ -35,6 +35,7 @@ settings! {
         default_rules: RuleSet = RuleSet::RULEBOOK,
         snapshot_every: NonZeroU16 = const { NonZeroU16::new(32).unwrap() },
         write_queue: NonZeroU16 = const { NonZeroU16::new(256).unwrap() },
+        database_connections: u32 = 16,
         /// An operator's token that outlives a restart, for commands run on other machines.
         admin_token: Option<String> = None,
         /// Unset, guests are on unless there is a Firebase project.
@@ -109,6 +110,10 @@ impl Settings {
         let origin =
             |text: &String| text.split_once("://").is_some_and(|(_, host)| !host.contains('/'));
         let failed = [
+            (
+                !(6..=1000).contains(&self.database_connections),
+                "database_connections must be from 6 to 1,000",
+            ),
             (
                 self.admin_token.as_ref().is_some_and(|token| token.len() < 16),
                 "admin_token must have at least 16 characters",

@@ -5,23 +5,24 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::SecretKey;
-use crate::journal::JOURNAL;
-use crate::key_file::KeyFile;
-use crate::ledger::LATER_KEYS;
-use crate::store::{Db, GroupCommit, SledStore, StoreError, View};
+use tempfile::NamedTempFile;
+
+use crate::key_file::KEY_FILE;
+use crate::store::{Db, GroupCommit, SledStore, StoreError};
+use crate::{KeyFile, SecretKey, keyring};
 
 const FORMAT: u32 = 1;
 const FORMAT_FILE: &str = "format";
 const FORMAT_PREFIX: &str = "sodtori data directory, format ";
 const LOCK_FILE: &str = "lock";
-const KEY_FILE: &str = "signing.key";
 const TEMPORARY_PREFIX: &str = ".sodtori-";
 
 #[derive(Debug, thiserror::Error)]
 pub enum DataDirError {
     #[error("{0} is not a sodtori data directory, and it is not empty: choose another with --data")]
     NotOurs(PathBuf),
+    #[error("{0} holds a signing key and no ledger: pass --database, or restore a backup into it")]
+    OnlyKey(PathBuf),
     #[error(
         "{0} has data format {1}, and this sodtori reads only format {FORMAT}: use a newer sodtori"
     )]
@@ -32,6 +33,10 @@ pub enum DataDirError {
     NoKey(PathBuf),
     #[error("{0} is missing, though the ledger's key is there: put it back from a copy")]
     NoStore(PathBuf),
+    #[error(
+        "{0} is the key of a ledger that this empty store does not hold: restore its backup, or use another --data for a new ledger"
+    )]
+    NoLedger(PathBuf),
     #[error("cannot use {0}: {1}")]
     Io(PathBuf, io::Error),
     #[error(transparent)]
@@ -55,11 +60,18 @@ impl DataDir {
         let names: Vec<_> = names.iter().map(fs::DirEntry::file_name).collect();
         if !names.iter().any(|name| name == FORMAT_FILE) {
             let harmless = |name: &str| {
-                [LOCK_FILE, "lost+found", ".DS_Store"].contains(&name)
+                [LOCK_FILE, "server.json", "lost+found", ".DS_Store"].contains(&name)
                     || name.starts_with(TEMPORARY_PREFIX)
             };
-            let empty = names.iter().all(|name| harmless(&name.to_string_lossy()));
-            return if empty { Ok(false) } else { Err(DataDirError::NotOurs(path.into())) };
+            let others: Vec<_> =
+                names.iter().filter(|name| !harmless(&name.to_string_lossy())).collect();
+            return match others[..] {
+                [] => Ok(false),
+                _ if others.iter().all(|name| name.to_string_lossy().starts_with(KEY_FILE)) => {
+                    Err(DataDirError::OnlyKey(path.into()))
+                }
+                _ => Err(DataDirError::NotOurs(path.into())),
+            };
         }
         let marker = fs::read(path.join(FORMAT_FILE)).map_err(io)?;
         let marker = String::from_utf8_lossy(&marker);
@@ -72,21 +84,27 @@ impl DataDir {
 
     /// Locks the directory, and makes it if need be.
     pub fn lock(path: &Path) -> Result<DataDir, DataDirError> {
-        let io = |error| DataDirError::Io(path.into(), error);
         DataDir::exists(path)?;
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(path).map_err(io)?;
+        DataDir::lock_for_restore(path)
+    }
+
+    /// Like `lock`, but the key may have been put there first.
+    pub fn lock_for_restore(path: &Path) -> Result<DataDir, DataDirError> {
+        let io = |error| DataDirError::Io(path.into(), error);
+        let marked = || match DataDir::exists(path) {
+            Err(DataDirError::OnlyKey(_)) => Ok(false),
+            marked => marked,
+        };
+        marked()?;
+        make_private_dir(path)?;
         let lock = File::create(path.join(LOCK_FILE)).map_err(io)?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => DataDirError::InUse(path.into()),
             TryLockError::Error(error) => io(error),
         })?;
-        if !DataDir::exists(path)? {
+        if !marked()? {
             write_private(&path.join(FORMAT_FILE), &format!("{FORMAT_PREFIX}{FORMAT}\n"))
                 .map_err(io)?;
-            File::open(path.join("..")).and_then(|parent| parent.sync_all()).map_err(io)?;
         }
         Ok(DataDir { path: path.into(), _lock: lock })
     }
@@ -95,32 +113,73 @@ impl DataDir {
         &self.path
     }
 
-    /// The store and the signing key. A key is made only for a store that is still empty.
-    pub fn open(&self, write_queue: usize) -> Result<(Db, SecretKey), DataDirError> {
-        let (key_path, store_path) = (self.path.join(KEY_FILE), self.path.join("archive/db"));
-        // Starting again under the old key would sign a second history.
-        if key_path.exists() && !store_path.exists() {
+    pub fn store(&self, write_queue: usize) -> Result<Db, StoreError> {
+        Ok(Db::new(Arc::new(GroupCommit::new(
+            Arc::new(SledStore::open(&self.path)?),
+            write_queue,
+        )?)))
+    }
+
+    /// The store and the signing key.
+    pub fn open(&self, write_queue: usize, now_ms: u64) -> Result<(Db, SecretKey), DataDirError> {
+        let store_path = self.path.join("archive/db");
+        if self.path.join(KEY_FILE).exists() && !store_path.exists() {
             return Err(DataDirError::NoStore(store_path));
         }
-        let store = GroupCommit::new(Arc::new(SledStore::open(&self.path)?), write_queue)?;
-        let db = Db::new(Arc::new(store));
-        let (file, io) =
-            (KeyFile(key_path.clone()), |error| DataDirError::Io(key_path.clone(), error));
-        if !key_path.exists() && db.first(JOURNAL.all())?.is_none() {
-            file.create().map_err(io)?;
-        }
-        let latest = db.first(LATER_KEYS.all().reversed())?.map(|(_, used)| used.key);
-        let key = file.load(latest).map_err(io)?;
-        Ok((db, key.ok_or(DataDirError::NoKey(key_path))?))
+        let db = self.store(write_queue)?;
+        DataDir::key(&self.path, &db, now_ms).map(|key| (db, key))
     }
+
+    /// The key in `dir` for the ledger in `db`. In an empty store, it founds a ledger.
+    pub fn key(dir: &Path, db: &Db, now_ms: u64) -> Result<SecretKey, DataDirError> {
+        crate::backup::refuse_half_restored(db)?;
+        let file = KeyFile::within(dir);
+        let latest = || {
+            Ok::<_, StoreError>(keyring::history(db)?.and_then(|(_, keys)| Some(keys.last()?.key)))
+        };
+        // In this order, as another node may be founding the ledger: its key appears last.
+        let had_key = file.path().exists();
+        if latest()?.is_none() {
+            // Starting again under an old key would sign a second history.
+            if had_key {
+                return Err(DataDirError::NoLedger(file.path().into()));
+            }
+            make_private_dir(dir)?;
+            let key = SecretKey::from_seed(rand::random());
+            file.stage(&key).map_err(|error| DataDirError::Io(file.path().into(), error))?;
+            if !crate::ledger::found(db, key.public(), now_ms)? {
+                file.unstage(&key);
+            }
+        }
+        file.load(latest()?).ok_or_else(|| DataDirError::NoKey(file.path().into()))
+    }
+
+    /// Takes away a store that was never a whole ledger. A key stays.
+    pub fn discard(self) -> io::Result<()> {
+        fs::remove_dir_all(self.path.join("archive"))?;
+        ["live", FORMAT_FILE, LOCK_FILE]
+            .iter()
+            .try_for_each(|name| fs::remove_file(self.path.join(name)))
+    }
+}
+
+pub fn make_private_dir(path: &Path) -> Result<(), DataDirError> {
+    let mut builder = fs::DirBuilder::new();
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    let made = builder.recursive(true).create(path);
+    made.and_then(|()| File::open(path.join(".."))?.sync_all())
+        .map_err(|error| DataDirError::Io(path.into(), error))
+}
+
+/// A synced temporary file beside `path`, with mode 0600.
+pub(crate) fn private_file(path: &Path, text: &str) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, path.with_file_name("."))?;
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all().map(|()| file)
 }
 
 /// Replaces a file atomically and durably, with mode 0600.
 pub fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let dir = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::NamedTempFile::with_prefix_in(TEMPORARY_PREFIX, dir)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(dir)?.sync_all()
+    private_file(path, text)?.persist(path)?;
+    File::open(path.with_file_name("."))?.sync_all()
 }

@@ -1,46 +1,71 @@
-//! The signing key on disk. A rotation writes the next key beside it, then journals the handover,
-//! and only then replaces the file, so a crash at any point leaves the right key to be found.
+//! The signing key on disk. A new key is written beside the file, then journalled, and only
+//! then put in its place, so a crash at any point leaves the right key to be found.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::{PublicKey, SecretKey, write_private};
+use crate::data_dir::private_file;
+use crate::{PublicKey, SecretKey};
+
+pub(crate) const KEY_FILE: &str = "signing.key";
 
 #[derive(Clone, Debug)]
-pub(crate) struct KeyFile(pub PathBuf);
+pub struct KeyFile(PathBuf);
 
 fn read(path: &Path) -> Option<SecretKey> {
     const_hex::decode_to_array(fs::read_to_string(path).ok()?.trim()).ok().map(SecretKey::from_seed)
 }
 
-fn write(path: &Path, seed: [u8; 32]) -> io::Result<()> {
-    write_private(path, &format!("{}\n", const_hex::encode(seed)))
-}
-
 impl KeyFile {
-    pub(crate) fn create(&self) -> io::Result<()> {
-        write(&self.0, rand::random())
+    pub fn within(dir: &Path) -> KeyFile {
+        KeyFile(dir.join(KEY_FILE))
     }
 
-    /// Finishes a rotation that was cut short, if the journal has moved on to the next key.
-    pub(crate) fn load(self, journalled: Option<PublicKey>) -> io::Result<Option<SecretKey>> {
-        if read(&self.next()).is_some_and(|next| Some(next.public()) == journalled) {
-            self.promote()?;
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Leaves a file that is there already.
+    pub fn create(&self, key: &SecretKey) -> io::Result<()> {
+        self.write(&self.0, key)
+    }
+
+    /// Puts a staged key in its place first, if it is the `journalled` one.
+    pub fn load(&self, journalled: Option<PublicKey>) -> Option<SecretKey> {
+        let staged = journalled.map(|key| self.staged(key));
+        let next = staged.as_deref().and_then(read);
+        if let (Some(staged), Some(_)) = (staged, &next)
+            && let Err(error) = fs::rename(staged, &self.0).and_then(|()| self.sync())
+            && error.kind() != ErrorKind::NotFound
+        {
+            tracing::error!(%error, path = ?self.0, "the retired key is still on disk");
         }
-        Ok(read(&self.0).map(|key| key.kept_in(Some(self))))
+        next.or_else(|| read(&self.0)).map(|key| key.kept_in(Some(self.clone())))
     }
 
-    pub(crate) fn stage(&self, seed: [u8; 32]) -> io::Result<()> {
-        write(&self.next(), seed)
+    pub(crate) fn stage(&self, key: &SecretKey) -> io::Result<()> {
+        self.write(&self.staged(key.public()), key)
     }
 
-    pub(crate) fn promote(&self) -> io::Result<()> {
-        fs::rename(self.next(), &self.0)?;
-        File::open(self.0.parent().unwrap_or(Path::new(".")))?.sync_all()
+    pub(crate) fn unstage(&self, key: &SecretKey) {
+        let _ = fs::remove_file(self.staged(key.public()));
     }
 
-    fn next(&self) -> PathBuf {
-        self.0.with_extension("key.next")
+    /// Named for its key, so that a second rotation cannot overwrite one whose outcome is unknown.
+    fn staged(&self, key: PublicKey) -> PathBuf {
+        self.0.with_extension(format!("key.{}", const_hex::encode(&key.0[..8])))
+    }
+
+    fn write(&self, path: &Path, key: &SecretKey) -> io::Result<()> {
+        let file = private_file(path, &format!("{}\n", const_hex::encode(key.seed())))?;
+        match file.persist_noclobber(path) {
+            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => Err(failed.error),
+            _ => self.sync(),
+        }
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        File::open(self.0.with_file_name("."))?.sync_all()
     }
 }

@@ -69,6 +69,10 @@ impl SecretKey {
         SecretKey(SigningKey::from_bytes(&seed), None)
     }
 
+    pub fn seed(&self) -> [u8; 32] {
+        self.0.to_bytes()
+    }
+
     pub(crate) fn kept_in(self, file: Option<KeyFile>) -> SecretKey {
         SecretKey(self.0, file)
     }

@@ -1,34 +1,38 @@
 use std::num::NonZeroU16;
 
-use parking_lot::{Mutex, RwLock};
 use rand::Rng;
 use sodtori_engine::Sides;
 
 use crate::journal::{Appender, Entry, JOURNAL};
-use crate::key_file::KeyFile;
+use crate::keyring::{self, Keyring};
 use crate::live::LIVE;
-use crate::store::{Db, StoreError, Table, Txn, View};
+use crate::store::{Db, StoreError, Table, Turns, Txn, View, failed};
 use crate::tlog::Checkpoint;
 use crate::{
-    Code, KeyUse, LedgerError, MatchLog, PublicKey, REPLAY_FORMAT, Receipt, Record, Replay, Seal,
-    SecretKey, Signature, Start,
+    Code, LedgerError, MatchLog, PublicKey, REPLAY_FORMAT, Receipt, Record, Replay, Seal,
+    SecretKey, Start,
 };
 
 /// Every sealed match.
 pub const ARCHIVE: Table<Code, Record> = Table::new(0x01, "archive");
 
-/// The keys after the first, which is in entry 0.
-pub(crate) const LATER_KEYS: Table<u64, KeyUse> = Table::new(0x03, "keys");
-
 /// The only writer of matches and of the journal.
 pub struct Ledger {
     db: Db,
     name: String,
-    /// The key in force, and all keys, oldest first.
-    signer: RwLock<(SecretKey, Vec<KeyUse>)>,
+    pub(crate) keyring: Keyring,
     pub(crate) snapshot_every: NonZeroU16,
-    /// Keeps this process's appenders from racing. Preconditions guard against any other.
-    pub(crate) appending: Mutex<()>,
+    pub(crate) appending: Turns,
+}
+
+/// Writes entry 0, and says so, unless another node got there first.
+pub(crate) fn found(db: &Db, key: PublicKey, at_ms: u64) -> Result<bool, StoreError> {
+    let (name, mut txn) = (format!("sodtori-{}", const_hex::encode(&key.0[..8])), db.txn());
+    txn.insert(&JOURNAL, &0, &Entry::Opened { name, key, at_ms });
+    match txn.commit() {
+        Err(StoreError::Conflict) => Ok(false),
+        written => written.map(|()| true),
+    }
 }
 
 impl Ledger {
@@ -39,62 +43,41 @@ impl Ledger {
         snapshot_every: NonZeroU16,
         now_ms: u64,
     ) -> Result<Ledger, LedgerError> {
-        let found = secret.public();
+        crate::backup::refuse_half_restored(&db)?;
+        let key = secret.public();
         if db.first(JOURNAL.all())?.is_none() {
-            let name = format!("sodtori-{}", const_hex::encode(&found.0[..8]));
-            let mut txn = db.txn();
-            txn.insert(&JOURNAL, &0, &Entry::Opened { name, key: found, at_ms: now_ms });
-            txn.commit()?;
+            found(&db, key, now_ms)?;
         }
-        let Some(Entry::Opened { name, key, at_ms }) = db.get(&JOURNAL, &0)? else {
-            return Err(JOURNAL.damaged(&0).into());
-        };
-        let first = KeyUse { key, from_entry: 0, at: at_ms, handover: None };
-        let later = db.scan(LATER_KEYS.all()).map(|row| row.map(|(_, used)| used));
-        let keys: Vec<_> = [Ok(first)].into_iter().chain(later).collect::<Result<_, _>>()?;
-        let expected = keys[keys.len() - 1].key;
-        if expected != found {
-            return Err(LedgerError::WrongKey { expected, found });
+        let ledger = Ledger::with(db, Some(secret), snapshot_every)?;
+        match ledger.public_key() {
+            expected if expected == key => Ok(ledger),
+            expected => Err(LedgerError::WrongKey { expected, found: key }),
         }
-        Ok(Ledger {
-            db,
-            name,
-            signer: RwLock::new((secret, keys)),
-            snapshot_every,
-            appending: Mutex::new(()),
-        })
     }
 
-    /// Journals a new key under the signatures of the old and the new. The old one is destroyed.
-    pub fn rotate(&self, seed: [u8; 32], now_ms: u64) -> Result<(), StoreError> {
-        let failed = |error: std::io::Error| {
-            StoreError::Failed(format!("the key file cannot be written: {error}"))
-        };
-        let mut appender = self.appender()?;
-        // Held across the commit, so that the old key signs nothing after the handover.
-        let (secret, keys) = &mut *self.signer.write();
-        let new = SecretKey::from_seed(seed).kept_in(secret.1.clone());
-        new.1.as_ref().map_or(Ok(()), |file| file.stage(seed)).map_err(failed)?;
-        let used = KeyUse::handed_over(&self.name, secret, &new, appender.position(), now_ms);
-        appender.hand_over(&used);
-        appender.commit()?;
-        keys.push(used);
-        *secret = new;
-        secret.1.as_ref().map_or(Ok(()), KeyFile::promote).map_err(failed)
+    /// The ledger in `db`, to be read and audited. It can sign nothing.
+    pub fn unsigned(db: Db, snapshot_every: NonZeroU16) -> Result<Ledger, StoreError> {
+        Ledger::with(db, None, snapshot_every)
     }
 
-    /// `None` for a tree that lacks the latest handover, which this key must not vouch for.
-    pub fn sign_checkpoint(&self, head: &Checkpoint) -> Option<String> {
-        let (secret, keys) = &*self.signer.read();
-        head.sign(secret).filter(|_| keys.last().is_some_and(|used| used.from_entry < head.size))
+    fn with(
+        db: Db,
+        secret: Option<SecretKey>,
+        snapshot_every: NonZeroU16,
+    ) -> Result<Ledger, StoreError> {
+        let (name, keys) = keyring::history(&db)?.ok_or_else(|| JOURNAL.damaged(&0))?;
+        let keyring = Keyring::new(keys, secret);
+        Ok(Ledger { db, name, keyring, snapshot_every, appending: Turns::default() })
     }
 
-    pub(crate) fn sign(&self, message: &[u8]) -> Signature {
-        self.signer.read().0.sign(message)
-    }
-
-    pub(crate) fn key_at(&self, index: usize) -> Option<PublicKey> {
-        self.signer.read().1.get(index).map(|used| used.key)
+    /// A conflict if the tree lacks the latest handover, as the new key must not vouch for it.
+    pub fn sign_checkpoint(&self, head: &Checkpoint) -> Result<String, StoreError> {
+        self.follow_keys()?;
+        let signer = self.signer()?;
+        if self.keys().iter().any(|used| used.from_entry >= head.size) {
+            return Err(StoreError::Conflict);
+        }
+        head.sign(&signer).ok_or_else(|| failed("the ledger's name cannot head a checkpoint"))
     }
 
     pub fn db(&self) -> &Db {
@@ -104,15 +87,6 @@ impl Ledger {
     /// Every `START` binds this name.
     pub fn name(&self) -> &str {
         &self.name
-    }
-
-    /// Oldest first.
-    pub fn keys(&self) -> Vec<KeyUse> {
-        self.signer.read().1.clone()
-    }
-
-    pub fn public_key(&self) -> PublicKey {
-        self.signer.read().0.public()
     }
 
     /// A match that holds only its `START`. Nothing is stored yet.
@@ -154,7 +128,7 @@ impl Ledger {
     /// The replay document of a stored match, folded from event 0.
     pub fn replay(&self, log: &mut MatchLog, names: Sides<String>) -> Result<Replay, LedgerError> {
         let events = log.events_from(0)?;
-        let Receipt { code, seq, key, signature, .. } = self.signed_head(log);
+        let Receipt { code, seq, key, signature, .. } = self.signed_head(log)?;
         Ok(Replay {
             format: REPLAY_FORMAT,
             code,
@@ -171,30 +145,32 @@ impl Ledger {
             return Ok(None);
         }
         if seq == log.head.seq {
-            return Ok(Some(self.signed_head(log)));
+            return Ok(Some(self.signed_head(log)?));
         }
         let frame = log.frame(seq)?;
-        Ok(Some(self.signer.read().0.sign_head(log.code, frame.seq, frame.sig)))
+        Ok(Some(self.signer()?.sign_head(log.code, frame.seq, frame.sig)))
     }
 
     /// Stores a sealed match's rebuilt snapshots. Its events and its seal stay as they are.
     pub fn mend(&self, txn: &mut Txn<'_>, log: &mut MatchLog) {
-        if log.entry.is_some() && log.mended() {
-            let record = self.pack(log);
-            txn.put(&ARCHIVE, &log.code, &record);
+        let Some(signed) = log.signed.filter(|_| log.entry.is_some() && log.mended()) else {
+            return;
+        };
+        if let Some(place) = self.keys().iter().position(|used| used.key == signed.key) {
+            txn.put(&ARCHIVE, &log.code, &Record::pack(log, &signed, place as u32));
         }
     }
 
-    fn signed_head(&self, log: &mut MatchLog) -> Receipt {
-        *log.signed.get_or_insert_with(|| {
-            self.signer.read().0.sign_head(log.code, log.head.seq, log.head.sig)
-        })
+    fn signed_head(&self, log: &MatchLog) -> Result<Receipt, StoreError> {
+        let sign = || Ok(self.signer()?.sign_head(log.code, log.head.seq, log.head.sig));
+        log.signed.map_or_else(sign, Ok)
     }
 
-    pub(crate) fn pack(&self, log: &mut MatchLog) -> Record {
-        let signed = self.signed_head(log);
-        let key =
-            self.signer.read().1.iter().position(|used| used.key == signed.key).unwrap_or_default();
-        Record::pack(log, &signed, key as u32)
+    /// Signs the head with the key in force, for `txn` to store.
+    pub(crate) fn pack(&self, txn: &mut Txn<'_>, log: &mut MatchLog) -> Result<Record, StoreError> {
+        let (signer, place) = self.signer_for(txn)?;
+        let signed = signer.sign_head(log.code, log.head.seq, log.head.sig);
+        log.signed = Some(signed);
+        Ok(Record::pack(log, &signed, place))
     }
 }

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to `sodtori`, and its interface may change in any release.
 
+pub mod backup;
 mod canonical;
 mod chain;
 mod code;
@@ -15,6 +16,7 @@ mod ids;
 pub mod journal;
 mod key_file;
 mod key_history;
+mod keyring;
 mod keys;
 mod ledger;
 mod live;
@@ -29,10 +31,11 @@ pub mod tlog;
 pub use canonical::{action_sig, end_sig, start_sig};
 pub use chain::{Folded, Start, Step};
 pub use code::Code;
-pub use data_dir::{DataDir, DataDirError, write_private};
+pub use data_dir::{DataDir, DataDirError, make_private_dir, write_private};
 pub use error::LedgerError;
 pub use event::{ActionEvent, EndEvent, Event, Mode, Origin, StartEvent};
 pub use ids::{PlayerId, Seat};
+pub use key_file::KeyFile;
 pub use key_history::{Handover, KeyUse};
 pub use keys::{PublicKey, Receipt, SecretKey, Sig, Signature};
 pub use ledger::{ARCHIVE, Ledger};

@@ -59,11 +59,13 @@ impl Ledger {
     }
 
     /// Signs the head and writes the match back as live.
-    pub fn keep_live(&self, txn: &mut Txn<'_>, held: &mut Held) {
+    pub fn keep_live(&self, txn: &mut Txn<'_>, held: &mut Held) -> Result<(), StoreError> {
         held.expect_unchanged(txn);
-        let record = self.pack(&mut held.log);
+        let record = self.pack(txn, &mut held.log)?;
         txn.put(&LIVE, &held.log.code, &record);
+        txn.announce(held.log.code);
         held.read = Some(record);
+        Ok(())
     }
 
     /// Drops a reservation, a match with undo, or the live copy of a sealed match.
@@ -77,6 +79,7 @@ impl Ledger {
             return Err(LedgerError::NotEnded(code));
         }
         txn.delete(&LIVE, &code);
+        txn.announce(code);
         Ok(())
     }
 }

@@ -102,7 +102,7 @@ impl Record {
             return Err(damaged(&format!("it holds match {}", truth.code)));
         }
         let steps = truth.steps().ok_or_else(|| damaged("it holds an unknown action"))?;
-        let key = ledger.key_at(truth.key as usize);
+        let key = ledger.key_at(truth.key)?;
         let key = key.ok_or_else(|| damaged("it names a key that this ledger never had"))?;
         let Truth { code, head: sig, signature, .. } = truth;
         let mut log = MatchLog::new(ledger.name(), code, truth.start, every);

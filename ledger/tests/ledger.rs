@@ -49,7 +49,7 @@ fn ended(ledger: &Ledger) -> MatchLog {
 
 fn keep(ledger: &Ledger, held: &mut Held) -> Result<(), StoreError> {
     let mut txn = ledger.db().txn();
-    ledger.keep_live(&mut txn, held);
+    ledger.keep_live(&mut txn, held)?;
     txn.commit()
 }
 

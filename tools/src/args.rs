@@ -23,6 +23,10 @@ pub struct Global {
     /// The data directory [default: ./sodtori-data]
     #[arg(long, global = true, value_name = "DIR", conflicts_with = "url")]
     pub data: Option<PathBuf>,
+    /// Keep the ledger in PostgreSQL. The data directory then holds only the signing key.
+    /// SODTORI_DATABASE keeps a password out of the process list
+    #[arg(long, global = true, value_name = "postgres://…", conflicts_with = "url")]
+    pub database: Option<String>,
     /// A server to use instead of a data directory
     #[arg(long, global = true)]
     pub url: Option<String>,

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use sodtori_api::wire::{MAX_PAGE_ROWS, Page, ProblemBody};
 use ureq::http::Response;
 use ureq::{Agent, Body, RequestBuilder};
@@ -66,8 +67,22 @@ impl Client {
         query: &Query,
         body: &impl Serialize,
     ) -> Result<T> {
+        self.read(self.send(path, query, serde_json::to_vec(body)?))
+    }
+
+    fn send(
+        &self,
+        path: &str,
+        query: &Query,
+        json: Vec<u8>,
+    ) -> Result<Response<Body>, ureq::Error> {
         let request = self.prepare(self.agent.post(format!("{}{path}", self.url)), query);
-        self.read(request.content_type("application/json").send(serde_json::to_vec(body)?))
+        request.content_type("application/json").send(json)
+    }
+
+    /// Like `download`, for a route that takes a body.
+    pub fn order(&self, path: &str, body: &Value) -> Result<impl std::io::Read + use<>> {
+        Ok(self.accept(self.send(path, &[], serde_json::to_vec(body)?))?.into_reader())
     }
 
     /// The first `limit` rows of a paged list.

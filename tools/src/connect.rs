@@ -3,7 +3,7 @@
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::ops::Deref;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,10 +11,10 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use sodtori_api::Settings;
 use sodtori_api::http::{Purpose, Server};
-use sodtori_api::service::{Service, SystemClock};
+use sodtori_api::service::{Clock, Service, SystemClock};
 use sodtori_api::wire::Keys;
-use sodtori_ledger::store::{Db, MemoryStore};
-use sodtori_ledger::{DataDir, DataDirError, SecretKey};
+use sodtori_ledger::store::{Db, GroupCommit, MemoryStore, PostgresStore};
+use sodtori_ledger::{DataDir, DataDirError, SecretKey, journal};
 
 use crate::client::Client;
 use crate::context::Context;
@@ -43,7 +43,7 @@ pub enum IfAbsent {
 pub struct Connection {
     client: Client,
     _app: Option<Server>,
-    _dir: Option<DataDir>,
+    _home: Option<Home>,
 }
 
 impl Deref for Connection {
@@ -72,14 +72,8 @@ pub fn take(path: &Path) -> Result<Holder> {
             Err(DataDirError::InUse(_)) if started.elapsed() < PATIENCE => {}
             Err(error) => return Err(error.into()),
         }
-        let file = std::fs::read(path.join(SERVER_FILE)).ok();
-        if let Some(ServerFile { url, token }) =
-            file.and_then(|bytes| serde_json::from_slice(&bytes).ok())
-        {
-            let client = Client::local(&url, &token);
-            if client.get::<Keys>("/v1/keys", &[]).is_ok() {
-                return Ok(Holder::Server(client));
-            }
+        if let Some(client) = server_of(path) {
+            return Ok(Holder::Server(client));
         }
         if started.elapsed() > Duration::from_secs(2) && !std::mem::replace(&mut said, true) {
             output::note(format_args!(
@@ -91,47 +85,99 @@ pub fn take(path: &Path) -> Result<Holder> {
     }
 }
 
-/// The service on `dir`, or on an empty ledger in memory.
-pub fn service(dir: Option<&DataDir>, settings: &Settings) -> Result<Arc<Service>> {
-    let parts = match dir {
-        Some(dir) => dir.open(settings.write_queue.get().into())?,
-        None => (Db::new(Arc::new(MemoryStore::default())), SecretKey::from_seed(rand::random())),
-    };
-    Ok(Service::open(parts, settings.clone(), Arc::new(SystemClock), rand::random())?)
+fn server_of(path: &Path) -> Option<Client> {
+    let ServerFile { url, token } =
+        serde_json::from_slice(&std::fs::read(path.join(SERVER_FILE)).ok()?).ok()?;
+    let client = Client::local(&url, &token);
+    client.get::<Keys>("/v1/keys", &[]).is_ok().then_some(client)
+}
+
+pub fn database(url: &str, settings: &Settings) -> Result<Db> {
+    let store = Arc::new(PostgresStore::open(url, settings.database_connections)?);
+    Ok(Db::new(Arc::new(GroupCommit::new(store, settings.write_queue.get().into())?)))
+}
+
+/// Where a ledger is kept.
+pub enum Home {
+    Dir(DataDir),
+    /// With the directory of its key, which nodes may share.
+    Database(Db, PathBuf),
+    Memory,
+}
+
+impl Home {
+    pub fn service(&self, settings: &Settings) -> Result<Arc<Service>> {
+        let now_ms = SystemClock.now_ms();
+        let parts = match self {
+            Home::Dir(dir) => dir.open(settings.write_queue.get().into(), now_ms)?,
+            Home::Database(db, dir) => (db.clone(), DataDir::key(dir, db, now_ms)?),
+            Home::Memory => {
+                (Db::new(Arc::new(MemoryStore::default())), SecretKey::from_seed(rand::random()))
+            }
+        };
+        Ok(Service::open(parts, settings.clone(), Arc::new(SystemClock), rand::random())?)
+    }
+
+    pub fn dir(&self) -> Option<&Path> {
+        match self {
+            Home::Dir(dir) => Some(dir.path()),
+            Home::Database(_, dir) => Some(dir),
+            Home::Memory => None,
+        }
+    }
+}
+
+impl From<DataDir> for Home {
+    fn from(dir: DataDir) -> Home {
+        Home::Dir(dir)
+    }
 }
 
 impl Connection {
     pub fn open(context: &Context, if_absent: IfAbsent) -> Result<Connection> {
-        let to = |client| Connection { client, _app: None, _dir: None };
+        let to = |client| Connection { client, _app: None, _home: None };
         if let Some(url) = &context.url {
             return Client::remote(url, context.token.clone()).map(to);
         }
-        let path = context.data();
-        if if_absent != IfAbsent::Create && !DataDir::exists(&path)? {
+        let (path, settings) = (context.data(), &context.settings);
+        let db = context.database.as_deref().map(|url| database(url, settings)).transpose()?;
+        let exists = match (&db, DataDir::exists(&path)) {
+            (Some(db), _) => journal::length(db)? > 0,
+            // A node whose ledger is in PostgreSQL leaves its address beside its key.
+            (None, Err(keyed @ DataDirError::OnlyKey(_))) => {
+                return Ok(to(server_of(&path).ok_or(keyed)?));
+            }
+            (None, exists) => exists?,
+        };
+        if if_absent != IfAbsent::Create && !exists {
+            let place =
+                if db.is_some() { "the database".into() } else { path.display().to_string() };
             let absent = format!(
-                "{} holds no ledger yet: import some matches, or pass --data or --url",
-                path.display()
+                "{place} holds no ledger yet: import some matches, or pass --data or --url"
             );
             if if_absent == IfAbsent::Fail {
                 bail!(absent);
             }
             output::note(format_args!("note: {absent}"));
-            return Connection::private(None, &context.settings);
+            return Connection::private(Home::Memory, settings);
+        }
+        if let Some(db) = db {
+            return Connection::private(Home::Database(db, path), settings);
         }
         match take(&path)? {
-            Holder::Us(dir) => Connection::private(Some(dir), &context.settings),
+            Holder::Us(dir) => Connection::private(dir.into(), settings),
             Holder::Server(client) => Ok(to(client)),
         }
     }
 
-    pub fn private(dir: Option<DataDir>, settings: &Settings) -> Result<Connection> {
-        let service = service(dir.as_ref(), settings)?;
+    pub fn private(home: Home, settings: &Settings) -> Result<Connection> {
+        let service = home.service(settings)?;
         let app = Server::start(
             &service,
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?,
             Purpose::Command,
         )?;
         let client = Client::local(&format!("http://{}", app.address()), service.operator_token());
-        Ok(Connection { client, _app: Some(app), _dir: dir })
+        Ok(Connection { client, _app: Some(app), _home: Some(home) })
     }
 }

@@ -11,11 +11,12 @@ use crate::args::Global;
 use crate::{WrongCall, input, output};
 
 /// The settings of the command line itself. The rest are the service's.
-const OWN: [&str; 6] = ["data", "url", "token", "listen", "log", "log_json"];
+const OWN: [&str; 7] = ["data", "database", "url", "token", "listen", "log", "log_json"];
 
 #[derive(Deserialize)]
 pub struct Context {
     data: Option<PathBuf>,
+    pub database: Option<String>,
     pub url: Option<String>,
     pub token: Option<String>,
     pub listen: Option<String>,
@@ -43,8 +44,18 @@ impl Context {
         if global.data.is_some() || global.url.is_some() {
             (context.data, context.url) = (global.data.clone(), global.url.clone());
         }
-        if context.data.is_some() && context.url.is_some() {
-            return Err(wrong(&"data and url are both set: choose one with --data or --url").into());
+        if global.database.is_some() || global.url.is_some() {
+            (context.database, context.url) = (global.database.clone(), global.url.clone());
+        }
+        if context.url.is_some() && (context.data.is_some() || context.database.is_some()) {
+            let both =
+                "url is set, and so is data or database: choose with --data, --database or --url";
+            return Err(wrong(&both).into());
+        }
+        let schemes = ["postgres://", "postgresql://"];
+        if context.database.as_ref().is_some_and(|url| !schemes.iter().any(|s| url.starts_with(s)))
+        {
+            return Err(wrong(&"database must be a URL like postgres://user@host/name").into());
         }
         context.token = global.token.or(context.token);
         Ok(context)

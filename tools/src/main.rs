@@ -10,6 +10,7 @@ mod exports;
 mod input;
 mod output;
 mod simulate;
+mod whole_file;
 
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;

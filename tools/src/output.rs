@@ -26,6 +26,11 @@ impl Output {
         self.held.write_all((plain(&text.to_string()) + "\n").as_bytes())
     }
 
+    /// For text that no player had a hand in.
+    pub fn verbatim(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.held.write_all(bytes)
+    }
+
     pub fn object(&mut self, value: &impl Serialize) -> io::Result<()> {
         self.held.write_all(json_line(value)?.as_bytes())
     }

@@ -21,7 +21,7 @@ async fn healthz() -> &'static str {
 #[utoipa::path(tag = "health", responses((status = 200, body = String)))]
 #[get("/readyz")]
 async fn readyz(service: Data<Service>) -> Result<&'static str, Problem> {
-    service.ready().map(|()| "ok\n")
+    call(&service, Service::ready).await.map(|()| "ok\n")
 }
 
 /// Metrics for Prometheus.

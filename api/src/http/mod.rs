@@ -2,6 +2,7 @@
 
 mod accounts;
 mod admin;
+mod backups;
 mod events;
 mod extract;
 mod guard;
@@ -40,6 +41,7 @@ fn routes(config: &mut ServiceConfig) {
     log::routes(config);
     seasons::routes(config);
     admin::routes(config);
+    backups::routes(config);
     health::routes(config);
 }
 

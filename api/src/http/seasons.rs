@@ -1,11 +1,10 @@
-use actix_web::web::{Bytes, Data, Json, Path, Payload};
+use actix_web::web::{Data, Json, Path, Payload};
 use actix_web::{HttpRequest, HttpResponse, get, post};
-use futures_util::stream;
 use sodtori_ledger::journal::Definition;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::extract::{Moderator, Operator, small_body};
-use super::respond::made;
+use super::respond::{in_pieces, made};
 use super::{Answer, call};
 use crate::Problem;
 use crate::service::{Effect, Service};
@@ -70,16 +69,7 @@ async fn bundle(
     season: Path<String>,
 ) -> Result<HttpResponse, Problem> {
     let export = call(&service, move |service| service.export(&season)).await?;
-    let pieces = stream::try_unfold(export, move |mut export| {
-        let service = service.clone();
-        async move {
-            let piece = call(&service, move |service| {
-                Ok(service.export_piece(&mut export)?.map(|piece| (Bytes::from(piece), export)))
-            });
-            piece.await.inspect_err(|problem| tracing::error!(%problem, "a bundle was cut short"))
-        }
-    });
-    Ok(HttpResponse::Ok().content_type("application/octet-stream").streaming(pieces))
+    Ok(in_pieces(service, export, Service::export_piece))
 }
 
 /// Checks a winner's claim code.

@@ -54,7 +54,7 @@ impl Service {
 
     pub fn sweep(&self, cursor: Option<&str>, strict: bool) -> Result<Sweep, Problem> {
         let stage = cursor
-            .map_or(Ok(Stage::Journal(0)), serde_json::from_str)
+            .map_or(Ok(Stage::FIRST), serde_json::from_str)
             .map_err(|_| Problem::bad_cursor())?;
         let Swept { matches, events, faults, next } =
             integrity::sweep(&self.ledger, &self.standings, stage, strict)?;
@@ -67,7 +67,7 @@ impl Service {
     }
 
     /// Refolds the snapshots and the standings, and stores what differs.
-    pub(crate) fn rebuild(&self) -> Result<Rebuilt, Problem> {
+    pub fn rebuild(&self) -> Result<Rebuilt, Problem> {
         let (mut snapshots_mended, mut damaged) = (0, Vec::new());
         let mut txn = self.db().txn();
         for row in self.db().scan(ARCHIVE.all()) {

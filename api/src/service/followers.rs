@@ -10,7 +10,7 @@ use sodtori_auditor::honesty::drop_old_marks;
 use sodtori_ledger::journal;
 
 use super::{Service, retry};
-use crate::Problem;
+use crate::{Problem, ProblemCode};
 
 /// The bell only saves waiting: a follower that misses it looks again after this long.
 const POLL: Duration = Duration::from_millis(250);
@@ -48,11 +48,33 @@ impl Service {
     /// Returns once statuses, standings and the log include all that the journal holds now.
     pub fn settle(&self) -> Result<(), Problem> {
         let sealed = journal::length(self.db())?;
-        while self.gate.position()? < sealed && retry(|| Ok(self.gate.step()?))? {}
+        follow(|| Ok(self.gate.position()? < sealed && self.gate.step()?))?;
         let judged = journal::length(self.db())?;
-        while self.standings.position()? < judged && retry(|| Ok(self.standings.step()?))? {}
-        while self.tree.position()? < judged && retry(|| Ok(self.tree.step()?))? {}
+        self.settle_standings(judged)?;
+        self.settle_tree(judged)
+    }
+
+    pub(super) fn settle_standings(&self, entries: u64) -> Result<(), Problem> {
+        follow(|| Ok(!self.standings.includes(entries)? && self.standings.step()?))
+    }
+
+    pub(super) fn settle_tree(&self, entries: u64) -> Result<(), Problem> {
+        follow(|| Ok(self.tree.position()? < entries && self.tree.step()?))?;
+        self.metrics.log_level_at_ms.store(self.now_ms(), Ordering::Relaxed);
         Ok(())
+    }
+}
+
+/// Steps for as long as there is more. A read-only ledger is served as far as its followers got.
+fn follow(step: impl Fn() -> Result<bool, Problem>) -> Result<(), Problem> {
+    while unless_read_only(retry(&step))? {}
+    Ok(())
+}
+
+fn unless_read_only<T: Default>(result: Result<T, Problem>) -> Result<T, Problem> {
+    match result {
+        Err(problem) if problem.code == ProblemCode::ReadOnly => Ok(T::default()),
+        result => result,
     }
 }
 
@@ -67,19 +89,23 @@ impl Timers {
     pub fn start(service: &Arc<Service>) -> std::io::Result<Timers> {
         let mut timers =
             Timers { service: Arc::clone(service), stopping: Arc::default(), threads: Vec::new() };
-        timers.repeat("followers", |service| service.settle().map(|()| service.bell.wait()))?;
+        service.hear_other_nodes();
+        timers.repeat("followers", |service| {
+            service.ledger.follow_keys()?;
+            service.settle().map(|()| service.bell.wait())
+        })?;
         // Downtime is recorded before anyone can be told a deadline.
-        if let Err(problem) = service.tick() {
-            tracing::error!(%problem, "the first sweep failed");
+        if let Err(problem) = service.ready().and_then(|()| service.tick()) {
+            tracing::error!(%problem, "the ledger takes no writes");
         }
         timers.repeat("sweeper", |service| {
-            if !service.tick()? {
+            if !unless_read_only(service.tick())? {
                 std::thread::park_timeout(SWEEP_EVERY);
             }
             Ok(())
         })?;
         timers.repeat("tidier", |service| {
-            if !service.tidy()? {
+            if !unless_read_only(service.tidy())? {
                 std::thread::park_timeout(TIDY_EVERY);
             }
             Ok(())

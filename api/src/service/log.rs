@@ -3,7 +3,7 @@
 use rand::RngExt;
 use sodtori_auditor::proof::Export;
 use sodtori_ledger::journal::{self, Entry};
-use sodtori_ledger::store::{StoreError, Stored};
+use sodtori_ledger::store::Stored;
 use sodtori_ledger::{Code, tlog};
 
 use super::{Service, retry};
@@ -18,11 +18,9 @@ impl Service {
     /// A signed note that covers all that the journal held when this was called, and its size.
     pub fn checkpoint(&self) -> Result<(String, u64), Problem> {
         retry(|| {
-            let entries = journal::length(self.db())?;
-            while self.tree.position()? < entries && self.tree.step()? {}
+            self.settle_tree(journal::length(self.db())?)?;
             let head = self.tree.head(self.ledger.name())?;
-            // With no note, the key was rotated just now, and the tree must take that in first.
-            Ok((self.ledger.sign_checkpoint(&head).ok_or(StoreError::Conflict)?, head.size))
+            Ok((self.ledger.sign_checkpoint(&head)?, head.size))
         })
     }
 
@@ -71,7 +69,7 @@ impl Service {
 
     pub fn rotate_key(&self) -> Result<Keys, Problem> {
         let seed = self.rng().random();
-        self.ledger.rotate(seed, self.now_ms())?;
+        retry(|| Ok(self.ledger.rotate(seed, self.now_ms())?))?;
         self.settle()?;
         Ok(self.keys())
     }

@@ -1,7 +1,9 @@
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use prometheus::core::Collector;
 use prometheus::{
-    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts,
-    Registry, TextEncoder, exponential_buckets,
+    Gauge, Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge,
+    IntGaugeVec, Opts, Registry, TextEncoder, exponential_buckets,
 };
 use sodtori_ledger::journal;
 
@@ -18,6 +20,13 @@ pub(crate) struct Metrics {
     streams: IntGauge,
     journal_entries: IntGauge,
     follower_lag: IntGaugeVec,
+    ready: IntGauge,
+    write_queue: IntGauge,
+    write_queue_limit: IntGauge,
+    checkpoint_age: Gauge,
+    disk: IntGaugeVec,
+    /// When the log was last seen to cover the whole journal.
+    pub(super) log_level_at_ms: AtomicU64,
 }
 
 fn add<C: Collector + Clone + 'static>(
@@ -29,10 +38,14 @@ fn add<C: Collector + Clone + 'static>(
 }
 
 impl Metrics {
-    pub(super) fn new() -> prometheus::Result<Metrics> {
+    pub(super) fn new(now_ms: u64) -> prometheus::Result<Metrics> {
         let registry = Registry::new_custom(Some("sodtori".into()), None)?;
         let counters =
             |name, help, labels| add(&registry, IntCounterVec::new(Opts::new(name, help), labels));
+        let gauge = |name, help| add(&registry, IntGauge::new(name, help));
+        let age =
+            Gauge::new("checkpoint_age_seconds", "Time since a checkpoint covered the journal");
+        let disk = Opts::new("disk_bytes", "Space on the data directory's disk");
         let seconds = HistogramOpts::new("http_request_seconds", "Time until a response begins")
             .buckets(exponential_buckets(0.00025, 2.0, 16)?);
         let appends =
@@ -52,13 +65,16 @@ impl Metrics {
                 &registry,
                 IntCounter::new("audit_faults_total", "Faults found in the store"),
             )?,
-            journal_entries: add(
-                &registry,
-                IntGauge::new("journal_entries", "The journal's length"),
-            )?,
+            journal_entries: gauge("journal_entries", "The journal's length")?,
             follower_lag: add(&registry, IntGaugeVec::new(lag, &["follower"]))?,
             append_seconds: add(&registry, Histogram::with_opts(appends))?,
-            streams: add(&registry, IntGauge::new("open_streams", "Event streams being served"))?,
+            streams: gauge("open_streams", "Event streams being served")?,
+            ready: gauge("ready", "1 while /readyz is green")?,
+            write_queue: gauge("write_queue_commits", "Commits waiting for the writer")?,
+            write_queue_limit: gauge("write_queue_limit_commits", "Commits that may wait")?,
+            checkpoint_age: add(&registry, age)?,
+            disk: add(&registry, IntGaugeVec::new(disk, &["space"]))?,
+            log_level_at_ms: now_ms.into(),
             registry,
         })
     }
@@ -67,21 +83,37 @@ impl Metrics {
 impl Service {
     /// The metrics in Prometheus's text format.
     pub(crate) fn scrape(&self) -> Result<String, Problem> {
+        let (metrics, load) = (&self.metrics, self.db().store().load());
+        // Metrics matter most when the store is out of reach.
+        let ready = self.ready();
+        metrics.ready.set(ready.is_ok().into());
+        if ready.is_ok() || ready.is_err_and(|problem| problem.code == ProblemCode::ReadOnly) {
+            self.measure_lag()?;
+        }
+        metrics.streams.set(self.watchers.count() as i64);
+        metrics.write_queue.set(load.queued as i64);
+        metrics.write_queue_limit.set(self.settings.write_queue.get().into());
+        let level_at_ms = metrics.log_level_at_ms.load(Ordering::Relaxed);
+        metrics.checkpoint_age.set(self.now_ms().saturating_sub(level_at_ms) as f64 / 1e3);
+        for (space, bytes) in ["free", "total"].into_iter().zip(load.disk.into_iter().flatten()) {
+            metrics.disk.with_label_values(&[space]).set(bytes as i64);
+        }
+        let text = TextEncoder::new().encode_to_string(&metrics.registry.gather());
+        text.map_err(|error| ProblemCode::Internal.because(error))
+    }
+
+    fn measure_lag(&self) -> Result<(), Problem> {
         let followers = [
             ("gate", self.gate.position()?),
             ("standings", self.standings.position()?),
             ("log", self.tree.position()?),
         ];
         let entries = journal::length(self.db())?;
-        self.metrics.streams.set(self.watchers.count() as i64);
         self.metrics.journal_entries.set(entries as i64);
         for (follower, position) in followers {
-            self.metrics
-                .follower_lag
-                .with_label_values(&[follower])
-                .set(entries.saturating_sub(position) as i64);
+            let lag = self.metrics.follower_lag.with_label_values(&[follower]);
+            lag.set(entries.saturating_sub(position) as i64);
         }
-        let text = TextEncoder::new().encode_to_string(&self.metrics.registry.gather());
-        text.map_err(|error| ProblemCode::Internal.because(error))
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! What the routes do. Everything here is synchronous and knows nothing of HTTP.
 
 mod audits;
+mod backups;
 mod clock;
 mod followers;
 mod hosting;
@@ -70,12 +71,12 @@ impl Service {
         let ledger =
             Arc::new(Ledger::open(db.clone(), key, settings.snapshot_every, clock.now_ms())?);
         let service = Service {
-            metrics: metrics::Metrics::new()
+            metrics: metrics::Metrics::new(clock.now_ms())
                 .map_err(|error| ProblemCode::Internal.because(error))?,
             gate: Gate::new(Arc::clone(&ledger), settings.honesty.clone()),
             standings: Standings::new(db.clone()),
             tree: Tree::new(db.clone()),
-            secret: secrets::Secret::load(&db, &mut rng)?,
+            secret: retry(|| Ok(secrets::Secret::load(&db, &mut rng)?))?,
             boards: Boards::new(db),
             operator_token: secrets::new_token("op", &mut rng),
             rng: Mutex::new(rng),
@@ -101,9 +102,11 @@ impl Service {
         &self.operator_token
     }
 
-    /// `Err` once the store takes no more writes.
+    /// `Err` unless this node could take an action.
     pub fn ready(&self) -> Result<(), Problem> {
-        Ok(self.db().health()?)
+        self.db().health()?;
+        self.ledger.follow_keys()?;
+        Ok(self.ledger.signer().map(drop)?)
     }
 
     fn db(&self) -> &Db {

@@ -25,8 +25,7 @@ impl Service {
 
     /// Brings the standings up with the journal first. With an appender held, they then stay so.
     pub(super) fn calendar_now(&self) -> Result<Calendar, Problem> {
-        let entries = journal::length(self.db())?;
-        while self.standings.position()? < entries && self.standings.step()? {}
+        self.settle_standings(journal::length(self.db())?)?;
         self.calendar()
     }
 
@@ -151,7 +150,7 @@ impl Service {
                 winner: outcome.winner(),
                 at: now_ms,
                 signature: Signature(Default::default()),
-            });
+            })?;
             let over = if cases.is_empty() { String::new() } else { " over open cases".into() };
             write_deed(
                 &mut appender.txn,

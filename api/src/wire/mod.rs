@@ -1,6 +1,7 @@
 //! The JSON of the routes. Keys are camelCase, and times are milliseconds since 1970 in UTC.
 
 mod audits;
+mod backups;
 mod hosting;
 mod imports;
 mod matches;
@@ -9,6 +10,7 @@ mod proofs;
 mod standings;
 
 pub use audits::*;
+pub use backups::*;
 pub use hosting::*;
 pub use imports::*;
 pub use matches::*;

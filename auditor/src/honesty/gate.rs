@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use sodtori_ledger::journal::{self, Judge};
-use sodtori_ledger::store::{Table, View};
+use sodtori_ledger::store::{Job, Table, Turns, View};
 use sodtori_ledger::{Ledger, LedgerError};
 
 use super::Thresholds;
@@ -14,12 +13,12 @@ pub(super) const ENTRIES_PER_STEP: usize = 512;
 pub struct Gate {
     pub(super) ledger: Arc<Ledger>,
     pub(super) limits: Thresholds,
-    pub(super) stepping: Mutex<()>,
+    pub(super) stepping: Turns,
 }
 
 impl Gate {
     pub fn new(ledger: Arc<Ledger>, limits: Thresholds) -> Gate {
-        Gate { ledger, limits, stepping: Mutex::new(()) }
+        Gate { ledger, limits, stepping: Turns::default() }
     }
 
     /// The first journal entry that the gate has not seen.
@@ -30,7 +29,7 @@ impl Gate {
     /// Judges some entries. The statuses, the gate's state and its cursor are one commit, so a
     /// crash neither skips nor doubles a verdict. Says whether there were any entries.
     pub fn step(&self) -> Result<bool, LedgerError> {
-        let _stepping = self.stepping.lock();
+        let _stepping = self.stepping.take(self.ledger.db(), Job::Judge)?;
         let mut txn = self.ledger.db().txn();
         let from = txn.guard(&CURSOR, &())?.unwrap_or(0);
         let entries = journal::read(self.ledger.db(), from, ENTRIES_PER_STEP)?;

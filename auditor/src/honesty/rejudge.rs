@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use sodtori_ledger::LedgerError;
 use sodtori_ledger::journal::{self, JOURNAL, Judge, Summary, Verdict};
-use sodtori_ledger::store::{Db, MemoryStore, Range, StoreError, Txn, View};
+use sodtori_ledger::store::{Db, Job, MemoryStore, Range, StoreError, Txn, View};
 
 use super::gate::{CURSOR, ENTRIES_PER_STEP};
 use super::history::HISTORIES;
@@ -34,7 +34,7 @@ impl Gate {
         let mut matches = Vec::new();
         let nearly = self.rehearse(&fresh, 0, season, &mut matches)?;
         // Only the last stretch holds up the live gate.
-        let _stepping = self.stepping.lock();
+        let _stepping = self.stepping.take(db, Job::Rejudge)?;
         let end = self.rehearse(&fresh, nearly, season, &mut matches)?;
         let (mut txn, mut changes, mut verdicts) = (db.txn(), Vec::new(), Vec::new());
         txn.expect(&CURSOR, &(), Some(&end));

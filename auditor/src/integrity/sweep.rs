@@ -28,6 +28,10 @@ pub enum Stage {
     Standings,
 }
 
+impl Stage {
+    pub const FIRST: Stage = Stage::Journal(0);
+}
+
 #[derive(Debug, Default)]
 pub struct Swept {
     pub matches: u64,
@@ -36,7 +40,7 @@ pub struct Swept {
     pub next: Option<Stage>,
 }
 
-/// Audits one page. Start from `Stage::Journal(0)`. Unless `strict`, signatures are batched.
+/// Audits one page. Unless `strict`, signatures are batched.
 pub fn sweep(
     ledger: &Ledger,
     standings: &Standings,

@@ -10,7 +10,7 @@ use sodtori_ledger::tlog::{Checkpoint, Frontier};
 use sodtori_ledger::{Code, KeyUse, PublicKey};
 
 use super::matches::Bundled;
-use super::verify::{Leader, Verified, malformed};
+use super::verify::{Leader, Restore, Verified, malformed};
 use crate::integrity::{Fault, FaultKind, status_fault};
 use crate::standings::{BY_END, Outcome, Standings, TALLIES};
 use crate::{Calendar, Scope};
@@ -117,6 +117,10 @@ impl<'a> Recount<'a> {
             }
             (Entry::Reopened { season, .. }, _) => {
                 self.out.reopenings += u64::from(*season == self.out.season);
+                None
+            }
+            (&Entry::Restored { copied_at_ms: copied_at, at_ms: at }, _) => {
+                self.out.restores.push(Restore { entry: position, copied_at, at });
                 None
             }
             (Entry::Judged { .. } | Entry::Withdrew { .. } | Entry::OpeningBalance { .. }, _) => {

@@ -29,7 +29,17 @@ pub struct Verified {
     pub extends: Option<u64>,
     /// How often the season was reopened after a certificate.
     pub reopenings: u64,
+    pub restores: Vec<Restore>,
     pub faults: Vec<Fault>,
+}
+
+/// The operator went on from a backup, so what happened between these two times is lost.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Restore {
+    pub entry: u64,
+    pub copied_at: u64,
+    pub at: u64,
 }
 
 #[derive(Debug, Serialize)]

@@ -45,9 +45,11 @@ impl Fold<'_, '_> {
             Entry::Reopened { ref season, .. } => {
                 season.parse().map_or(Ok(()), |scope| self.thaw(scope))
             }
-            Entry::Opened { .. } | Entry::Rotated { .. } | Entry::Defined(_) | Entry::Closed(_) => {
-                Ok(())
-            }
+            Entry::Opened { .. }
+            | Entry::Restored { .. }
+            | Entry::Rotated { .. }
+            | Entry::Defined(_)
+            | Entry::Closed(_) => Ok(()),
         }
     }
 

@@ -1,6 +1,6 @@
 use parking_lot::Mutex;
 use sodtori_ledger::journal;
-use sodtori_ledger::store::{Db, StoreError, Txn, View};
+use sodtori_ledger::store::{Db, Job, StoreError, Turns, Txn, View};
 
 use super::apply::Fold;
 use super::refold::{Difference, Refold};
@@ -12,6 +12,7 @@ const ENTRIES_PER_STEP: usize = 1024;
 pub struct Standings {
     db: Db,
     stepping: Mutex<()>,
+    rebuilding: Turns,
 }
 
 /// Applies the next entries from `from`, short of `end`. Gives the position after them.
@@ -27,7 +28,7 @@ pub(super) fn advance(txn: &mut Txn<'_>, log: &Db, from: u64, end: u64) -> Resul
 
 impl Standings {
     pub fn new(db: Db) -> Standings {
-        Standings { db, stepping: Mutex::new(()) }
+        Standings { db, stepping: Mutex::new(()), rebuilding: Turns::default() }
     }
 
     /// The first journal entry that the standings do not include.
@@ -35,14 +36,21 @@ impl Standings {
         Ok(self.db.get(&CURSOR, &())?.map_or(0, |cursor| cursor.next))
     }
 
+    /// Whether the tables include the first `entries` of the journal.
+    pub fn includes(&self, entries: u64) -> Result<bool, StoreError> {
+        Ok(self.db.get(&CURSOR, &())?.is_some_and(|cursor| cursor.whole && cursor.next >= entries))
+    }
+
     /// Applies some entries, in one commit with the cursor. Says whether there were any.
     pub fn step(&self) -> Result<bool, StoreError> {
         let stepping = self.stepping.lock();
         let mut txn = self.db.txn();
-        let Some(cursor) = txn.guard(&CURSOR, &())? else {
-            // A new ledger, or a rebuild that was cut short: no table can be trusted.
+        let Some(cursor) = txn.guard(&CURSOR, &())?.filter(|cursor| cursor.whole) else {
+            // A new ledger, or a rebuild that is under way or was cut short.
             drop(stepping);
-            return self.rebuild().map(|_| true);
+            let _turn = self.rebuilding.take(&self.db, Job::Rebuild)?;
+            let finished = self.db.get(&CURSOR, &())?.is_some_and(|cursor| cursor.whole);
+            return if finished { Ok(true) } else { self.rewrite().map(|_| true) };
         };
         let next = advance(&mut txn, &self.db, cursor.next, u64::MAX)?;
         if next == cursor.next {
@@ -57,34 +65,50 @@ impl Standings {
         &self,
         found: impl FnMut(Difference) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
-        let mut refold = Refold::new(&self.db);
-        refold.advance_to(self.position()?)?;
-        // Only the last stretch and the comparison hold up the follower.
-        let _stepping = self.stepping.lock();
-        refold.advance_to(self.position()?)?;
+        let snapshot = self.db.snapshot()?;
+        // An unfinished rebuild has no cursor to hold the tables to, and the next step redoes it.
+        let Some(cursor) = snapshot.get(&CURSOR, &())?.filter(|cursor| cursor.whole) else {
+            return Ok(());
+        };
+        let mut refold = Refold::new(&snapshot);
+        refold.advance_to(cursor.next)?;
         refold.compare(found)
     }
 
     /// Makes the tables equal to a fresh fold of the whole journal, and counts the rows changed.
     /// Readers are served throughout.
     pub fn rebuild(&self) -> Result<u64, StoreError> {
+        let _turn = self.rebuilding.take(&self.db, Job::Rebuild)?;
+        self.rewrite()
+    }
+
+    fn rewrite(&self) -> Result<u64, StoreError> {
         let mut refold = Refold::new(&self.db);
         refold.advance_to(journal::length(&self.db)?)?;
+        // Only the last stretch and the comparison hold up the follower. The claim stops it on
+        // every node, and each later commit expects the claim to stand.
         let _stepping = self.stepping.lock();
-        let next = journal::length(&self.db)?;
-        refold.advance_to(next)?;
+        let claim =
+            Cursor { generation: rand::random(), next: self.position().unwrap_or(0), whole: false };
         let mut txn = self.db.txn();
-        txn.delete(&CURSOR, &());
-        let mut changed = 0u64;
+        txn.put(&CURSOR, &(), &claim);
+        txn.commit()?;
+        let claimed = || {
+            let mut txn = self.db.txn();
+            txn.expect(&CURSOR, &(), Some(&claim));
+            txn
+        };
+        let (next, mut txn, mut changed) = (journal::length(&self.db)?, claimed(), 0u64);
+        refold.advance_to(next)?;
         refold.compare(|difference| {
             txn.write_bytes(difference.key, difference.expected_bytes);
             changed += 1;
             if changed.is_multiple_of(4096) {
-                std::mem::replace(&mut txn, self.db.txn()).commit()?;
+                std::mem::replace(&mut txn, claimed()).commit()?;
             }
             Ok(())
         })?;
-        txn.put(&CURSOR, &(), &Cursor { generation: rand::random(), next });
+        txn.put(&CURSOR, &(), &Cursor { generation: rand::random(), next, whole: true });
         txn.commit().map(|()| changed)
     }
 }

@@ -31,6 +31,8 @@ pub(super) struct Cursor {
     pub generation: u64,
     /// The first journal entry not yet applied.
     pub next: u64,
+    /// False from a rebuild's first commit to its last.
+    pub whole: bool,
 }
 
 /// Where a sealed match stands.

@@ -40,16 +40,18 @@ impl World {
             sodtori_auditor::Calendar::default().span_ms(season()),
         );
         let mut appender = self.ledger.appender().unwrap();
-        appender.close(Certificate {
-            season: season().to_string(),
-            starts_at: span.start,
-            ends_at: span.end,
-            journal_size: 0,
-            standings_hash: outcome.hash,
-            winner: outcome.winner(),
-            at: span.end,
-            signature: Signature(Default::default()),
-        });
+        appender
+            .close(Certificate {
+                season: season().to_string(),
+                starts_at: span.start,
+                ends_at: span.end,
+                journal_size: 0,
+                standings_hash: outcome.hash,
+                winner: outcome.winner(),
+                at: span.end,
+                signature: Signature(Default::default()),
+            })
+            .unwrap();
         appender.commit().unwrap();
         self.settle();
     }
@@ -180,7 +182,8 @@ fn a_match_rewritten_and_signed_again_with_the_true_key() {
                 MatchLog::from_portable(ledger.name(), &sealed, &events[..events.len() - 3])
                     .unwrap()
                     .0;
-            ledger.replay(&mut log, Sides::default()).unwrap();
+            // Signs it, and commits nothing.
+            ledger.appender().unwrap().seal(&mut log).unwrap();
             frames[at] = Frame::Match(log.to_portable().unwrap());
             if and_entry {
                 frames[at - 1] = Frame::Entry(Entry::Sealed(log.summary().unwrap()).to_bytes());

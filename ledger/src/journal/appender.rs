@@ -1,8 +1,5 @@
-use parking_lot::MutexGuard;
-
 use super::{Certificate, Definition, Entry, JOURNAL, Judge, Verdict, length};
-use crate::ledger::LATER_KEYS;
-use crate::store::{StoreError, Txn};
+use crate::store::{Job, StoreError, Turn, Txn};
 use crate::{ARCHIVE, KeyUse, Ledger, LedgerError, MatchLog, PlayerId};
 
 /// A commit that adds to the journal. The caller's own writes go in `txn`, and land with it.
@@ -10,12 +7,12 @@ pub struct Appender<'a> {
     pub txn: Txn<'a>,
     ledger: &'a Ledger,
     next: u64,
-    _turn: MutexGuard<'a, ()>,
+    _turn: Turn<'a>,
 }
 
 impl<'a> Appender<'a> {
     pub(crate) fn new(ledger: &'a Ledger) -> Result<Appender<'a>, StoreError> {
-        let turn = ledger.appending.lock();
+        let turn = ledger.appending.take(ledger.db(), Job::Append)?;
         Ok(Appender { txn: ledger.db().txn(), ledger, next: length(ledger.db())?, _turn: turn })
     }
 
@@ -24,7 +21,8 @@ impl<'a> Appender<'a> {
         let summary = log.summary().ok_or(LedgerError::NotEnded(log.code))?;
         let position = self.push(Entry::Sealed(summary));
         log.entry = Some(position);
-        let record = self.ledger.pack(log);
+        let record = self.ledger.pack(&mut self.txn, log)?;
+        self.txn.announce(log.code);
         self.txn.insert(&ARCHIVE, &log.code, &record);
         Ok(position)
     }
@@ -46,10 +44,16 @@ impl<'a> Appender<'a> {
     }
 
     /// Fills in the certificate's `journal_size` and `signature`.
-    pub fn close(&mut self, mut certificate: Certificate) {
+    pub fn close(&mut self, mut certificate: Certificate) -> Result<(), StoreError> {
+        let (signer, _) = self.ledger.signer_for(&mut self.txn)?;
         certificate.journal_size = self.next;
-        certificate.signature = self.ledger.sign(&certificate.message(self.ledger.name()));
+        certificate.signature = signer.sign(&certificate.message(self.ledger.name()));
         self.push(Entry::Closed(certificate));
+        Ok(())
+    }
+
+    pub fn note_restore(&mut self, copied_at_ms: u64, at_ms: u64) -> u64 {
+        self.push(Entry::Restored { copied_at_ms, at_ms })
     }
 
     pub fn reopen(&mut self, season: String, at_ms: u64) {
@@ -62,8 +66,7 @@ impl<'a> Appender<'a> {
 
     pub(crate) fn hand_over(&mut self, used: &KeyUse) {
         if let KeyUse { key, at, handover: Some(handover), .. } = *used {
-            let position = self.push(Entry::Rotated { key, at_ms: at, handover });
-            self.txn.put(&LATER_KEYS, &position, used);
+            self.push(Entry::Rotated { key, at_ms: at, handover });
         }
     }
 

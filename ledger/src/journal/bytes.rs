@@ -66,6 +66,9 @@ impl Stored for Entry {
                 put_text(&mut out, season);
                 at_ms.write(&mut out);
             }
+            Entry::Restored { copied_at_ms, at_ms } => {
+                ([10], *copied_at_ms, *at_ms).write(&mut out)
+            }
         }
         out
     }
@@ -129,6 +132,7 @@ fn read_entry(from: &mut &[u8]) -> Option<Entry> {
             signature: signature(from)?,
         }),
         9 => Entry::Reopened { season: text(from)?.to_owned(), at_ms: Key::read(from)? },
+        10 => Entry::Restored { copied_at_ms: Key::read(from)?, at_ms: Key::read(from)? },
         _ => return None,
     })
 }

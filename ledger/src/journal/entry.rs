@@ -40,6 +40,11 @@ pub enum Entry {
         season: String,
         at_ms: u64,
     },
+    /// The ledger goes on from a backup. Whatever it signed after that was taken is lost.
+    Restored {
+        copied_at_ms: u64,
+        at_ms: u64,
+    },
 }
 
 /// What the journal says of a sealed match.

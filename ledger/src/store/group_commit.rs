@@ -1,17 +1,18 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
-use super::shelf::failed;
-use super::{Batch, Bytes, Range, Store, StoreError};
+use super::{Batch, Bytes, Job, Listener, Load, Range, Rows, Store, StoreError, failed};
 
-type Job = (Batch, SyncSender<Result<(), StoreError>>);
+type Waiting = (Batch, SyncSender<Result<(), StoreError>>);
 
 /// Puts one writer thread in front of a store, so that all who are waiting share one sync.
 pub struct GroupCommit {
     store: Arc<dyn Store>,
     /// Taken on drop, which ends the writer.
-    writer: Option<(SyncSender<Job>, JoinHandle<()>)>,
+    writer: Option<(SyncSender<Waiting>, JoinHandle<()>)>,
+    queued: AtomicUsize,
 }
 
 impl GroupCommit {
@@ -21,7 +22,7 @@ impl GroupCommit {
         let written = Arc::clone(&store);
         let thread = std::thread::Builder::new().name("writer".into());
         let thread = thread.spawn(move || drain(&*written, &jobs, queue_limit)).map_err(failed)?;
-        Ok(GroupCommit { store, writer: Some((queue, thread)) })
+        Ok(GroupCommit { store, writer: Some((queue, thread)), queued: AtomicUsize::new(0) })
     }
 
     fn commit_one(&self, batch: Batch) -> Result<(), StoreError> {
@@ -31,7 +32,10 @@ impl GroupCommit {
             TrySendError::Full(_) => StoreError::Busy,
             TrySendError::Disconnected(_) => writer_gone(),
         })?;
-        result.recv().map_err(|_| writer_gone())?
+        self.queued.fetch_add(1, Ordering::Relaxed);
+        let result = result.recv();
+        self.queued.fetch_sub(1, Ordering::Relaxed);
+        result.map_err(|_| writer_gone())?
     }
 }
 
@@ -39,7 +43,7 @@ fn writer_gone() -> StoreError {
     failed("the writer has stopped")
 }
 
-fn drain(store: &dyn Store, jobs: &Receiver<Job>, group_limit: usize) {
+fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize) {
     while let Ok(first) = jobs.recv() {
         let group = std::iter::once(first).chain(jobs.try_iter().take(group_limit));
         let (batches, replies): (Vec<_>, Vec<_>) = group.unzip();
@@ -55,7 +59,7 @@ impl Store for GroupCommit {
         self.store.get(key)
     }
 
-    fn scan(&self, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>, StoreError> {
+    fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {
         self.store.scan(range, limit)
     }
 
@@ -68,6 +72,22 @@ impl Store for GroupCommit {
             Some((_, thread)) if !thread.is_finished() => self.store.health(),
             _ => Err(writer_gone()),
         }
+    }
+
+    fn snapshot(&self) -> Result<Arc<dyn Store>, StoreError> {
+        self.store.snapshot()
+    }
+
+    fn turn(&self, job: Job) -> Result<Box<dyn Send>, StoreError> {
+        self.store.turn(job)
+    }
+
+    fn listen(&self, listener: Listener) {
+        self.store.listen(listener);
+    }
+
+    fn load(&self) -> Load {
+        Load { queued: self.queued.load(Ordering::Relaxed), ..self.store.load() }
     }
 }
 

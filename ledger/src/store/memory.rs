@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Batch, Bytes, Range, Store, StoreError};
+use super::{Batch, Bytes, Range, Rows, Store, StoreError, snapshot};
 
 /// How an injected failure meets a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,9 +57,8 @@ impl Store for MemoryStore {
         Ok(self.rows.read().get(key).cloned())
     }
 
-    fn scan(&self, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>, StoreError> {
-        let rows = self.rows.read();
-        Ok(range.over(&rows).take(limit).map(|(key, value)| (key.clone(), value.clone())).collect())
+    fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {
+        Ok(range.page_of(&self.rows.read(), limit))
     }
 
     fn commit(&self, batches: Vec<Batch>) -> Vec<Result<(), StoreError>> {
@@ -67,5 +67,9 @@ impl Store for MemoryStore {
 
     fn health(&self) -> Result<(), StoreError> {
         Ok(())
+    }
+
+    fn snapshot(&self) -> Result<Arc<dyn Store>, StoreError> {
+        Ok(snapshot::of(self.rows.read().clone()))
     }
 }

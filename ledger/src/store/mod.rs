@@ -1,24 +1,39 @@
 //! A small store over bytes, and the typed tables that features declare on it.
 
 mod group_commit;
+mod halt;
 mod key;
+mod live_shelf;
 mod memory;
+mod postgres;
 mod shelf;
 mod sled_store;
+mod snapshot;
 mod table;
+mod turn;
 mod txn;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 pub use group_commit::GroupCommit;
+pub use halt::{HALT, Halt};
 pub use key::Key;
 pub use memory::{Fault, MemoryStore};
 pub use sled_store::SledStore;
 pub use table::{Span, Stored, Table};
 pub(crate) use table::{decode_prefix, encode};
+pub use turn::{Job, Turn, Turns};
 pub use txn::{Db, Txn, View, retry};
 
+pub use self::postgres::PostgresStore;
+
 pub type Bytes = Vec<u8>;
+
+pub type Rows = Vec<(Bytes, Bytes)>;
+
+/// Hears what another process's commit announced. `None` means that some may have been missed.
+pub type Listener = Box<dyn Fn(Option<&str>) + Send>;
 
 /// Keys with their new values. `None` deletes.
 pub type Writes = BTreeMap<Bytes, Option<Bytes>>;
@@ -31,8 +46,8 @@ pub trait Store: Send + Sync {
     /// Reads only what is durable.
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError>;
 
-    /// At most `limit` rows of one table, in the range's order.
-    fn scan(&self, range: &Range, limit: usize) -> Result<Vec<(Bytes, Bytes)>, StoreError>;
+    /// At most `limit` rows, all live or all lasting, in the range's order.
+    fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError>;
 
     /// Commits each batch in order, whole or not at all, with one result for each.
     /// `Ok` means that the batch would survive a power cut.
@@ -40,6 +55,30 @@ pub trait Store: Send + Sync {
 
     /// `Err` once the store takes no more writes.
     fn health(&self) -> Result<(), StoreError>;
+
+    /// The store as it is now, whatever is committed later. It takes no writes.
+    fn snapshot(&self) -> Result<Arc<dyn Store>, StoreError>;
+
+    /// Keeps other processes from `job` until the answer is dropped. It only saves retries.
+    fn turn(&self, _job: Job) -> Result<Box<dyn Send>, StoreError> {
+        Ok(Box::new(()))
+    }
+
+    /// Only a store that processes share has anything to tell.
+    fn listen(&self, _listener: Listener) {}
+
+    fn load(&self) -> Load {
+        Load::default()
+    }
+}
+
+/// How near a store is to its limits.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Load {
+    /// Commits that are waiting.
+    pub queued: usize,
+    /// The free and total bytes of its disk, if that is on this machine.
+    pub disk: Option<[u64; 2]>,
 }
 
 /// From `start` up to, but not including, `end`.
@@ -55,6 +94,10 @@ pub struct Batch {
     /// What these keys must hold for the batch to commit. `None` is absent.
     pub expects: Vec<(Bytes, Option<Bytes>)>,
     pub writes: Writes,
+    /// Words for other processes' listeners, with no spaces.
+    pub announces: Vec<String>,
+    /// It commits even while the ledger is halted.
+    pub despite_halt: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,10 +106,39 @@ pub enum StoreError {
     Conflict,
     #[error("the write queue is full")]
     Busy,
+    #[error(transparent)]
+    Halted(Halt),
     #[error("the store failed: {0}")]
     Failed(String),
     #[error("the table \"{table}\" is damaged at {key}")]
     Damaged { table: &'static str, key: String },
+}
+
+pub(crate) fn failed(error: impl ToString) -> StoreError {
+    StoreError::Failed(error.to_string())
+}
+
+/// The writes of those `batches` whose preconditions hold, in order, and each batch's result.
+fn admit(
+    batches: Vec<Batch>,
+    stored: impl Fn(&[u8]) -> Result<Option<Bytes>, StoreError>,
+) -> (Writes, Vec<Result<(), StoreError>>) {
+    let (mut writes, mut results) = (Writes::new(), Vec::with_capacity(batches.len()));
+    let halt = stored(halt::KEY);
+    for batch in batches {
+        let checked = batch.check(|key| match writes.get(key) {
+            Some(new) => Ok(new.clone()),
+            None if key == halt::KEY => halt.clone(),
+            None => stored(key),
+        });
+        match checked {
+            Ok(()) if writes.is_empty() => writes = batch.writes,
+            Ok(()) => writes.extend(batch.writes),
+            Err(_) => {}
+        }
+        results.push(checked);
+    }
+    (writes, results)
 }
 
 fn is_live(key: &[u8]) -> bool {
@@ -85,6 +157,11 @@ impl Batch {
         {
             return Err(StoreError::Failed("a batch wrote both live and lasting tables".into()));
         }
+        if !self.despite_halt
+            && let Some(halt) = current(halt::KEY)?
+        {
+            return Err(StoreError::Halted(HALT.value_of(&(), halt)?));
+        }
         for (key, expected) in &self.expects {
             if current(key)? != *expected {
                 return Err(StoreError::Conflict);
@@ -95,6 +172,19 @@ impl Batch {
 }
 
 impl Range {
+    /// Every table, in the two ranges that a store can scan.
+    pub fn everything() -> [Range; 2] {
+        [(0, FIRST_LIVE_TABLE), (FIRST_LIVE_TABLE, 0xff)].map(|(start, end)| Range {
+            start: vec![start],
+            end: vec![end],
+            reversed: false,
+        })
+    }
+
+    fn page_of(&self, map: &BTreeMap<Bytes, Bytes>, limit: usize) -> Rows {
+        self.over(map).take(limit).map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
     fn over<'a, V>(
         &self,
         map: &'a BTreeMap<Bytes, V>,
@@ -108,8 +198,8 @@ impl Range {
         &self,
         overlay: &Writes,
         limit: usize,
-        base: impl FnOnce(usize) -> Result<Vec<(Bytes, Bytes)>, StoreError>,
-    ) -> Result<Vec<(Bytes, Bytes)>, StoreError> {
+        base: impl FnOnce(usize) -> Result<Rows, StoreError>,
+    ) -> Result<Rows, StoreError> {
         // Only the overlay's first `limit` rows, and the deletions among them, can matter.
         let mut kept = 0;
         let changes: Vec<_> = self

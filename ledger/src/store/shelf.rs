@@ -1,16 +1,19 @@
-//! One sled database, made durable.
+//! The lasting tables: one sled database, made durable.
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
-use super::{Bytes, Range, StoreError, Writes};
+use super::{Bytes, Range, Rows, StoreError, Writes, failed};
 
 /// sled moves a tree node of over 128 KiB into a file that it never syncs. A node holds some 16
 /// values, so longer values are cut into pieces of this size.
 const PIECE_BYTES: usize = 4000;
+/// Holds the number of writes so far. Every piece's key is longer.
+const COUNT_KEY: &[u8] = &[0xff];
 
 pub(super) struct Shelf {
     tree: sled::Db,
@@ -18,10 +21,8 @@ pub(super) struct Shelf {
     file: File,
     /// What the keys being written held before. Readers see this until the sync is done.
     before: RwLock<Writes>,
-}
-
-pub(super) fn failed(error: impl ToString) -> StoreError {
-    StoreError::Failed(error.to_string())
+    /// For each open snapshot, what the keys written since then held at the time.
+    snapshots: Mutex<Vec<Weak<RwLock<Writes>>>>,
 }
 
 impl Shelf {
@@ -46,7 +47,21 @@ impl Shelf {
             tree,
             file: File::open(path.join("db")).map_err(failed)?,
             before: <_>::default(),
+            snapshots: <_>::default(),
         })
+    }
+
+    /// How many writes the database holds.
+    pub(super) fn count(&self) -> Result<u64, StoreError> {
+        let bytes = self.tree.get(COUNT_KEY).map_err(failed)?;
+        Ok(bytes.and_then(|bytes| (*bytes).try_into().ok()).map_or(0, u64::from_be_bytes))
+    }
+
+    /// From now on, the answer collects the old value of each key that is written.
+    pub(super) fn remember(&self) -> Arc<RwLock<Writes>> {
+        let old = Arc::default();
+        self.snapshots.lock().push(Arc::downgrade(&old));
+        old
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
@@ -54,11 +69,7 @@ impl Shelf {
         before.get(key).map_or_else(|| self.read(key), |value| Ok(value.clone()))
     }
 
-    pub(super) fn scan(
-        &self,
-        range: &Range,
-        limit: usize,
-    ) -> Result<Vec<(Bytes, Bytes)>, StoreError> {
+    pub(super) fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {
         if range.start >= range.end {
             return Ok(Vec::new());
         }
@@ -81,11 +92,9 @@ impl Shelf {
     }
 
     /// Writes atomically and durably. After an error, readers go on seeing the old values.
-    pub(super) fn write(&self, writes: Writes) -> Result<(), StoreError> {
-        if writes.is_empty() {
-            return Ok(());
-        }
+    pub(super) fn write(&self, writes: Writes, count: u64) -> Result<(), StoreError> {
         let (mut batch, mut before) = (sled::Batch::default(), Writes::new());
+        batch.insert(COUNT_KEY, &count.to_be_bytes());
         for (key, value) in writes {
             let old = self.read(&key)?;
             for piece in 1..old.as_ref().map_or(0, |old| old.len().div_ceil(PIECE_BYTES)) {
@@ -97,6 +106,14 @@ impl Shelf {
             }
             before.insert(key, old);
         }
+        self.snapshots.lock().retain(|snapshot| {
+            let Some(snapshot) = snapshot.upgrade() else { return false };
+            let mut kept = snapshot.write();
+            for (key, old) in &before {
+                kept.entry(key.clone()).or_insert_with(|| old.clone());
+            }
+            true
+        });
         *self.before.write() = before;
         self.tree.apply_batch(batch).map_err(failed)?;
         self.tree.flush().map_err(failed)?;

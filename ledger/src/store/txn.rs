@@ -1,9 +1,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::{Batch, Bytes, Key, Range, Span, Store, StoreError, Stored, Table};
-
-type Rows = Vec<(Bytes, Bytes)>;
+use super::{Batch, Bytes, HALT, Key, Range, Rows, Span, Store, StoreError, Stored, Table};
 
 /// Typed reads, of the store or of a transaction on it.
 pub trait View: Sized {
@@ -85,8 +83,18 @@ impl Db {
         Txn { db: self, batch: Batch::default() }
     }
 
+    pub fn store(&self) -> &dyn Store {
+        &*self.0
+    }
+
+    /// `Err` unless a commit could land.
     pub fn health(&self) -> Result<(), StoreError> {
-        self.0.health()
+        self.0.health()?;
+        self.get(&HALT, &())?.map_or(Ok(()), |halt| Err(StoreError::Halted(halt)))
+    }
+
+    pub fn snapshot(&self) -> Result<Db, StoreError> {
+        self.0.snapshot().map(Db)
     }
 }
 
@@ -161,6 +169,15 @@ impl Txn<'_> {
         let output = change(&mut value);
         self.put(table, key, &value);
         Ok(output)
+    }
+
+    /// Has other processes' listeners hear `word` after the commit.
+    pub fn announce(&mut self, word: impl ToString) {
+        self.batch.announces.push(word.to_string());
+    }
+
+    pub fn despite_halt(&mut self) {
+        self.batch.despite_halt = true;
     }
 
     /// Returns once the writes are durable. With no writes, it does nothing.

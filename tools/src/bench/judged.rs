@@ -7,7 +7,7 @@ use sodtori_api::wire::{LeaderboardRow, MatchRow, Outcome, Player};
 use sodtori_ledger::PlayerId;
 
 use crate::commands::import;
-use crate::connect::Connection;
+use crate::connect::{Connection, Home};
 use crate::context::Context;
 use crate::exports::Spool;
 use crate::simulate::{Cast, Labels, Season, Shape};
@@ -38,7 +38,7 @@ impl Judged {
     }
 
     pub(super) fn of(spool: &Spool, labels: &Labels, context: &Context) -> Result<Judged> {
-        let client = Connection::private(None, &context.settings)?;
+        let client = Connection::private(Home::Memory, &context.settings)?;
         import::send(spool, &client, false, |_, result| {
             let (id, why) = (result.id.unwrap_or_default(), result.reason.unwrap_or_default());
             ensure!(

@@ -10,7 +10,7 @@ use super::judged::SHAPE;
 use super::process::Process;
 use crate::Verdict;
 use crate::commands::{import, season};
-use crate::connect::Connection;
+use crate::connect::{Connection, Home};
 use crate::context::Context;
 use crate::output::Output;
 use crate::simulate::{Cast, Season, Shape};
@@ -26,7 +26,7 @@ impl VerifyBench {
     pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
         let (home, matches) = (tempfile::tempdir()?, self.matches);
         let (client, bundle) =
-            (Connection::private(None, &context.settings)?, home.path().join("bundle"));
+            (Connection::private(Home::Memory, &context.settings)?, home.path().join("bundle"));
         let shape =
             Shape { matches, players: matches / 10, days: 90, cast: Cast::Strangers, ..SHAPE };
         import::send(&Season::plan(shape).spool()?, &client, false, |_, _| Ok(()))?;

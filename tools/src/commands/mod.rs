@@ -2,6 +2,7 @@
 
 mod audit;
 mod audit_view;
+mod backup;
 mod demo;
 mod dossier;
 mod engine;
@@ -13,6 +14,7 @@ mod matches;
 mod player;
 mod receipts;
 mod replay;
+mod restore;
 mod rule;
 pub mod season;
 mod serve;
@@ -72,6 +74,10 @@ pub enum Command {
     Key(upkeep::Key),
     /// End a live match as a no_contest
     Abort(upkeep::Abort),
+    /// Write a consistent copy of the whole ledger, while matches go on
+    Backup(backup::Backup),
+    /// Check a backup, and put it in an empty data directory or database
+    Restore(restore::Restore),
     /// Refold the snapshots and the standings from the events
     Rebuild,
     /// Resolve {rules, position, action} lines, to test another engine
@@ -83,6 +89,8 @@ pub enum Command {
     /// Run a benchmark
     #[command(subcommand)]
     Bench(crate::bench::Bench),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Command {
@@ -109,6 +117,9 @@ impl Command {
             Command::Season(command) => command.run(context, out),
             Command::Verify(command) => command.run(out),
             Command::Checkpoint => upkeep::checkpoint(context, out),
+            Command::Backup(command) => command.run(context, out),
+            Command::Restore(command) => command.run(context, out),
+            Command::Completions { shell } => upkeep::completions(shell, out),
             Command::Rebuild => upkeep::rebuild(context, out),
             Command::Resolve(command) => command.run(),
             Command::Perft(command) => command.run(context, out),

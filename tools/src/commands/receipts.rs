@@ -95,6 +95,7 @@ pub fn settle(
         }
         if two_stories {
             out.line(format_args!("The ledger told TWO STORIES. Keep the receipt and `replay {code} --json`: together they prove it."))?;
+            out.line("A restore from a backup has this effect too: `verify` lists those that were journalled.")?;
         }
     }
     Ok(Verdict::fine_if(honoured == checks.len()))

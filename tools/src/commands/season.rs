@@ -14,6 +14,7 @@ use crate::client::Client;
 use crate::connect::{Connection, IfAbsent};
 use crate::context::Context;
 use crate::output::{self, Output, cells, utc};
+use crate::whole_file::WholeFile;
 
 #[derive(clap::Subcommand)]
 pub enum Season {
@@ -158,16 +159,11 @@ impl Season {
     }
 }
 
-/// The file appears only once it is whole.
 pub fn export(client: &Client, season: &str, path: &Path) -> Result<u64> {
-    let unwritable = || format!("cannot write {}", path.display());
+    let mut file = WholeFile::begin(path, 0o644)?;
     let mut bundle =
         output::progress("exporting", None).wrap_read(client.download(&route(season, "bundle")?)?);
-    let dir = path.parent().filter(|dir| *dir != "").unwrap_or(Path::new("."));
-    let public = std::os::unix::fs::PermissionsExt::from_mode(0o644);
-    let mut file =
-        tempfile::Builder::new().permissions(public).tempfile_in(dir).with_context(unwritable)?;
-    let bytes = io::copy(&mut bundle, &mut file)
+    let bytes = io::copy(&mut bundle, &mut file.draft)
         .context("the bundle was cut short: check the disk, and run `audit --all`")?;
-    file.persist(path).with_context(unwritable).map(|_| bytes)
+    file.finish().map(|()| bytes)
 }

@@ -4,11 +4,11 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use anyhow::{Context as _, Result, bail};
 use serde_json::json;
 use sodtori_api::http::{Purpose, Server};
-use sodtori_ledger::{DataDir, write_private};
+use sodtori_ledger::write_private;
 use tracing_subscriber::EnvFilter;
 
 use crate::client::Client;
-use crate::connect::{self, Holder, SERVER_FILE, ServerFile};
+use crate::connect::{self, Holder, Home, SERVER_FILE, ServerFile};
 use crate::context::Context;
 use crate::output::Output;
 use crate::{Verdict, WrongCall};
@@ -39,18 +39,26 @@ pub fn run(listen: Listen, context: &Context, out: &mut Output) -> Result<Verdic
     if context.url.is_some() {
         bail!(WrongCall("serve takes a data directory, not a URL: pass --data".into()));
     }
+    start_logging(context)?;
     let path = context.data();
-    let dir = match connect::take(&path)? {
-        Holder::Us(dir) => dir,
-        Holder::Server(other) => {
-            bail!("{} is already being served at {}", path.display(), other.url())
-        }
+    let home = match &context.database {
+        Some(url) => Home::Database(connect::database(url, &context.settings)?, path.clone()),
+        None => match connect::take(&path)? {
+            Holder::Us(dir) => dir.into(),
+            Holder::Server(other) => {
+                bail!("{} is already being served at {}", path.display(), other.url())
+            }
+        },
     };
-    serve(dir, listen.bind(context)?, context, |client| {
+    let what = context
+        .database
+        .as_ref()
+        .map_or(path.display().to_string(), |_| "the ledger in PostgreSQL".into());
+    serve(home, listen.bind(context)?, context, |client| {
         if out.json {
             out.object(&json!({ "url": client.url(), "data": path }))?;
         } else {
-            out.line(format_args!("Serving {} at {}", path.display(), client.url()))?;
+            out.line(format_args!("Serving {what} at {}", client.url()))?;
         }
         Ok(out.print()?)
     })
@@ -58,7 +66,7 @@ pub fn run(listen: Listen, context: &Context, out: &mut Output) -> Result<Verdic
 
 /// Serves until a signal. `ready` is called once the server answers.
 pub fn serve(
-    dir: DataDir,
+    home: impl Into<Home>,
     listener: TcpListener,
     context: &Context,
     ready: impl FnOnce(&Client) -> Result<()>,
@@ -66,15 +74,22 @@ pub fn serve(
     start_logging(context)?;
     // Each spectator holds a socket, and the usual soft limit is 1,024 files.
     rlimit::increase_nofile_limit(1 << 20)?;
-    let service = connect::service(Some(&dir), &context.settings)?;
+    let home = home.into();
+    let service = home.service(&context.settings)?;
     let server = Server::start(&service, listener, Purpose::Serve)?;
     let url = format!("http://{}", reachable(server.address()));
     let file = ServerFile { url, token: service.operator_token().to_owned() };
-    let path = dir.path().join(SERVER_FILE);
-    write_private(&path, &serde_json::to_string(&file)?)
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    let (path, text) =
+        (home.dir().context("no directory")?.join(SERVER_FILE), serde_json::to_string(&file)?);
+    // Commands can reach a database without this, and its key may be on a read-only mount.
+    if let (Err(error), Home::Dir(_)) = (write_private(&path, &text), &home) {
+        bail!("cannot write {}: {error}", path.display());
+    }
     let served = ready(&Client::local(&file.url, &file.token)).and_then(|()| Ok(server.wait()?));
-    let _ = std::fs::remove_file(path);
+    // Nodes may share a directory, and the file is then the latest one's.
+    if std::fs::read_to_string(&path).is_ok_and(|found| found == text) {
+        let _ = std::fs::remove_file(path);
+    }
     served.map(|()| Verdict::Fine)
 }
 
@@ -93,10 +108,11 @@ fn start_logging(context: &Context) -> Result<()> {
     let filter = EnvFilter::try_new(context.log.as_deref().unwrap_or("warn,sodtori=info"))
         .map_err(|error| WrongCall(format!("the setting log is not a filter: {error}")))?;
     let logger = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    if context.log_json {
-        logger.json().init()
+    // A second call changes nothing.
+    let _ = if context.log_json {
+        logger.json().try_init()
     } else {
-        logger.with_ansi(std::io::stderr().is_terminal()).init()
-    }
+        logger.with_ansi(std::io::stderr().is_terminal()).try_init()
+    };
     Ok(())
 }

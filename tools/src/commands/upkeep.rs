@@ -1,6 +1,7 @@
-//! `key`, `checkpoint`, `abort` and `rebuild`.
+//! `key`, `checkpoint`, `abort`, `rebuild` and `completions`.
 
 use anyhow::Result;
+use clap::CommandFactory;
 use sodtori_api::wire::{Keys, MatchState, Rebuilt};
 use sodtori_ledger::Code;
 
@@ -87,4 +88,11 @@ pub fn rebuild(context: &Context, out: &mut Output) -> Result<Verdict> {
         }
     }
     Ok(Verdict::fine_if(rebuilt.damaged.is_empty()))
+}
+
+pub fn completions(shell: clap_complete::Shell, out: &mut Output) -> Result<Verdict> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut crate::args::Args::command(), "sodtori", &mut script);
+    out.verbatim(&script)?;
+    Ok(Verdict::Fine)
 }

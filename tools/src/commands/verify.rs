@@ -74,6 +74,13 @@ fn show(verified: &Verified, out: &mut Output) -> Result<()> {
             count(verified.reopenings, "time")
         ))?;
     }
+    for restore in &verified.restores {
+        out.line(format_args!(
+            "The ledger was restored from a backup: whatever it signed from {} to {} UTC is lost.",
+            utc(restore.copied_at),
+            utc(restore.at)
+        ))?;
+    }
     if let Some(size) = verified.extends {
         out.line(format_args!(
             "History was only added to since the checkpoint of {}.",

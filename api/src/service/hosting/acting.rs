@@ -152,7 +152,7 @@ impl Service {
             }
             held.log.undo_to(keep)?;
             self.play_on(&mut held.log)?;
-            self.ledger.keep_live(&mut txn, &mut held);
+            self.ledger.keep_live(&mut txn, &mut held)?;
             let mut booking =
                 txn.guard(&BOOKINGS, &code)?.ok_or_else(|| Problem::no_match(code))?;
             booking.undone_at_ms = Some(self.now_ms());

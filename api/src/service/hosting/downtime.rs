@@ -35,10 +35,15 @@ impl Service {
         now_ms: u64,
         anything_open: bool,
     ) -> Result<(), Problem> {
+        let paused = |since_ms: &u64| now_ms > since_ms + LONGEST_PAUSE_MS;
         let gap_from_ms = match pulse.seen_ms {
             _ if !anything_open => None,
             None => Some(self.db().get(&HEARTBEAT, &())?.unwrap_or(0)),
-            Some(seen_ms) => Some(seen_ms).filter(|seen_ms| now_ms > seen_ms + LONGEST_PAUSE_MS),
+            // While another node kept the heartbeat, players could play.
+            Some(seen_ms) if paused(&seen_ms) => {
+                Some(seen_ms.max(self.db().get(&HEARTBEAT, &())?.unwrap_or(0))).filter(paused)
+            }
+            Some(_) => None,
         };
         if let Some(from_ms) = gap_from_ms.filter(|&from_ms| from_ms < now_ms) {
             let mut txn = self.db().txn();

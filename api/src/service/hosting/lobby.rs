@@ -168,7 +168,7 @@ impl Service {
         };
         let mut held = hold(self.ledger.start(booking.code, start));
         self.play_on(&mut held.log)?;
-        self.ledger.keep_live(txn, &mut held);
+        self.ledger.keep_live(txn, &mut held)?;
         booking.stage = Stage::Started;
         booking
             .file(txn, held.log.game().deadline_ms().unwrap_or(self.expiry_ms(booking, &held.log)));

@@ -1,5 +1,6 @@
 //! Live matches. Invitations, tickets and deadlines are stored records, so a restart loses nothing.
 
+mod aborting;
 mod acting;
 mod bookings;
 mod downtime;

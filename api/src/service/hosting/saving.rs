@@ -71,7 +71,7 @@ impl Service {
         let timer = self.metrics.append_seconds.start_timer();
         if held.log.game().ending().is_none() || start.mode.has_undo() {
             let mut txn = self.db().txn();
-            self.ledger.keep_live(&mut txn, held);
+            self.ledger.keep_live(&mut txn, held)?;
             txn.commit()?;
         } else {
             let booking = self.db().get(&BOOKINGS, &code)?;

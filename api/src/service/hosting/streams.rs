@@ -148,6 +148,15 @@ impl Service {
         }
     }
 
+    /// Wakes this node's streams when another node changes their match.
+    pub(in crate::service) fn hear_other_nodes(&self) {
+        let watchers = self.watchers.clone();
+        self.db().store().listen(Box::new(move |word| match word.map(str::parse) {
+            Some(Ok(code)) => watchers.wake(code, None),
+            _ => watchers.wake_all(),
+        }));
+    }
+
     pub(crate) fn end_streams(&self) {
         self.watchers.close();
     }

@@ -76,6 +76,8 @@ impl Service {
             held => held?,
         };
         match (booking.stage, held) {
+            // Another node has attended to it since it came due.
+            (Stage::Expired, _) if booking.due_ms > now_ms => return Ok(()),
             (Stage::Expired, _) => self.forget(&mut txn, &booking)?,
             (_, None) => self.expire(&mut txn, booking)?,
             (_, Some(held)) if booking.mode.has_undo() => match self.expiry_ms(&booking, &held.log)

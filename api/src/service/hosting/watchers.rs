@@ -34,7 +34,7 @@ struct Audience {
     closed: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::service) struct Watchers(Arc<Mutex<Audience>>);
 
 /// One open stream. Dropping it frees its place.
@@ -100,6 +100,14 @@ impl Watchers {
             latest.highest_seq = fresh.as_ref().map_or(latest.highest_seq, |news| news.to.seq);
             latest.news = fresh.map(Arc::new);
         });
+    }
+
+    pub(super) fn wake_all(&self) {
+        self.0
+            .lock()
+            .channels
+            .values()
+            .for_each(|channel| channel.send_modify(|latest| latest.news = None));
     }
 
     pub(in crate::service) fn count(&self) -> usize {

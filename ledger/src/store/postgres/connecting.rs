@@ -1,0 +1,82 @@
+//! From a URL to a connection.
+
+use std::error::Error;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use postgres::config::{Host, SslMode};
+use postgres::{Client, Config};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use crate::store::{StoreError, failed};
+
+pub(super) const PATIENCE: Duration = Duration::from_secs(4);
+const SILENCE: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub(super) struct Connector {
+    config: Config,
+    tls: MakeRustlsConnect,
+}
+
+/// The error with its causes, which is where the driver keeps the reason.
+pub(super) fn explain(error: postgres::Error) -> StoreError {
+    let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+    let causes: Vec<_> = causes.map(ToString::to_string).collect();
+    failed(format!("PostgreSQL: {}", causes.join(": ")))
+}
+
+fn is_here(host: &Host) -> bool {
+    match host {
+        Host::Tcp(name) => {
+            name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        }
+        Host::Unix(_) => true,
+    }
+}
+
+impl Connector {
+    /// TLS always checks the certificate and the name. Unless the URL says otherwise, it is used
+    /// for every host but this one.
+    pub(super) fn new(url: &str) -> Result<Connector, StoreError> {
+        // The driver knows neither `sslrootcert` nor the modes that verify.
+        let (base, query) = url.split_once('?').unwrap_or((url, ""));
+        let (mut options, mut roots_file) = (Vec::new(), None);
+        for option in query.split('&').filter(|option| !option.is_empty()) {
+            match form_urlencoded::parse(option.as_bytes()).next() {
+                Some((name, path)) if name == "sslrootcert" => roots_file = Some(path),
+                _ if option.starts_with("sslmode=verify-") => options.push("sslmode=require"),
+                _ => options.push(option),
+            }
+        }
+        let mut config: Config =
+            format!("{base}?{}", options.join("&")).parse().map_err(explain)?;
+        if config.get_ssl_mode() == SslMode::Prefer {
+            let here = config.get_hosts().iter().all(is_here);
+            config.ssl_mode(if here { SslMode::Disable } else { SslMode::Require });
+        }
+        config.application_name("sodtori").connect_timeout(PATIENCE);
+        config.tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add_parsable_certificates(match roots_file.filter(|path| path != "system") {
+            Some(path) => CertificateDer::pem_file_iter(&*path)
+                .and_then(Iterator::collect)
+                .map_err(|error| failed(format!("cannot read sslrootcert {path}: {error}")))?,
+            None if config.get_ssl_mode() == SslMode::Disable => Vec::new(),
+            None => rustls_native_certs::load_native_certs().certs,
+        });
+        let provider = rustls::crypto::aws_lc_rs::default_provider().into();
+        let tls = rustls::ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .map_err(failed)?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        Ok(Connector { config, tls: MakeRustlsConnect::new(tls) })
+    }
+
+    pub(super) fn client(&self) -> Result<Client, postgres::Error> {
+        self.config.connect(self.tls.clone())
+    }
+}

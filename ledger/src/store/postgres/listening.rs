@@ -1,0 +1,50 @@
+//! Wake-ups between nodes. A notice is its sender's id and some words, and nothing depends on it.
+
+use std::sync::Weak;
+use std::time::Duration;
+
+use postgres::fallible_iterator::FallibleIterator;
+
+use super::connecting::{Connector, PATIENCE};
+use crate::store::Listener;
+
+pub(super) const CHANNEL: &str = "sodtori";
+/// A notice may have 8,000 bytes, and a word is a share code.
+const WORDS_PER_NOTICE: usize = 400;
+const PAUSE: Duration = Duration::from_millis(500);
+
+pub(super) fn notices<'a>(node: &str, words: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let words: Vec<_> = words.map(String::as_str).collect();
+    words.chunks(WORDS_PER_NOTICE).map(|words| format!("{node} {}", words.join(" "))).collect()
+}
+
+/// Listens for as long as the store that owns `node` lives.
+pub(super) fn start(connector: Connector, node: Weak<str>, listener: Listener) {
+    std::thread::spawn(move || {
+        while node.strong_count() > 0 {
+            if let Err(error) = listen(&connector, &node, &listener) {
+                tracing::debug!(%error, "not hearing the other nodes");
+                std::thread::sleep(PAUSE);
+            }
+        }
+    });
+}
+
+fn listen(
+    connector: &Connector,
+    node: &Weak<str>,
+    listener: &Listener,
+) -> Result<(), postgres::Error> {
+    let mut client = connector.client()?;
+    client.batch_execute(&format!("LISTEN {CHANNEL}"))?;
+    listener(None);
+    while let Some(own) = node.upgrade() {
+        let next = client.notifications().timeout_iter(PATIENCE).next()?;
+        match next.as_ref().and_then(|notice| notice.payload().split_once(' ')) {
+            Some((sender, _)) if sender == &*own => {}
+            Some((_, words)) => words.split(' ').for_each(|word| listener(Some(word))),
+            None => client.is_valid(PATIENCE)?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! What a crash or a bad disk leaves of a data directory's store.
+
+use std::fs;
+
+use sodtori_ledger::store::*;
+
+use crate::{BLOBS, PASSING, put, sled};
+
+#[test]
+fn long_values_survive_a_reopening_and_never_become_sled_blobs() {
+    let dir = tempfile::tempdir().unwrap();
+    let long = |key: u64| (0..300_000).map(|n| (n ^ key) as u8).collect::<Vec<_>>();
+    let db = sled(dir.path());
+    (0..4).for_each(|key| put(&db, &BLOBS, key, long(key)).unwrap());
+    drop(db);
+    assert_eq!(std::fs::read_dir(dir.path().join("archive/blobs")).unwrap().count(), 0);
+    let db = sled(dir.path());
+    assert!((0..4).all(|key| db.get(&BLOBS, &key).unwrap() == Some(long(key))));
+}
+
+#[test]
+fn the_live_file_gives_its_space_back() {
+    let dir = tempfile::tempdir().unwrap();
+    let db = sled(dir.path());
+    (0..200).for_each(|round| put(&db, &PASSING, round % 3, vec![round as u8; 100_000]).unwrap());
+    drop(db);
+    assert!(dir.path().join("live").metadata().unwrap().len() < 5 << 20);
+    let rows = sled(dir.path()).page(PASSING.all(), 9).unwrap();
+    assert_eq!(rows.iter().map(|(_, value)| value[0]).collect::<Vec<_>>(), [198, 199, 197]);
+}
+
+#[test]
+fn a_torn_last_commit_is_dropped_and_damage_before_it_is_refused() {
+    let (dir, mut ends) = (tempfile::tempdir().unwrap(), Vec::new());
+    let (db, path) = (sled(dir.path()), dir.path().join("live"));
+    for key in 0..3 {
+        put(&db, &PASSING, key, vec![7; 20]).unwrap();
+        ends.push(fs::read(&path).unwrap().iter().rposition(|&byte| byte == 7).unwrap() + 1);
+    }
+    drop(db);
+    let whole = fs::read(&path).unwrap();
+    for torn in (ends[1]..ends[2]).step_by(5) {
+        fs::write(&path, &whole[..torn]).unwrap();
+        put(&sled(dir.path()), &PASSING, 9, vec![]).unwrap();
+        let rows = sled(dir.path()).page(PASSING.all(), 9).unwrap();
+        assert_eq!(rows.iter().map(|(key, _)| *key).collect::<Vec<_>>(), [0, 1, 9]);
+    }
+    for damaged in (0..ends[2]).step_by(5) {
+        let mut bytes = whole.clone();
+        bytes[damaged] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        let error = SledStore::open(dir.path()).err().unwrap().to_string();
+        assert!(error.contains("live is damaged at byte"), "{error}");
+    }
+}
+
+#[test]
+fn an_archive_that_has_lost_commits_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    let db = sled(dir.path());
+    (0..8).for_each(|key| put(&db, &BLOBS, key, vec![key as u8 + 1; 300]).unwrap());
+    drop(db);
+    let path = dir.path().join("archive/db");
+    let mut bytes = fs::read(&path).unwrap();
+    let sixth = bytes.windows(300).position(|window| window == [6; 300]).unwrap();
+    bytes[sixth] ^= 1;
+    fs::write(path, bytes).unwrap();
+    let error = SledStore::open(dir.path()).err().unwrap().to_string();
+    assert!(error.contains("has lost the last 3 of its 8 commits"), "{error}");
+}

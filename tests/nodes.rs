@@ -1,0 +1,125 @@
+//! Several nodes on one PostgreSQL.
+
+use serde_json::{Value, json};
+
+use crate::backups::{all_that_shows, back_up, lived_in};
+use crate::harness::*;
+use crate::players::*;
+use crate::postgres::Postgres;
+use crate::stage::*;
+
+/// Two machines, each with its own copy of the key.
+fn two_nodes(postgres: &Postgres) -> ([Home; 2], [Server; 2]) {
+    let homes = [(); 2].map(|()| Home::on(postgres.url()));
+    let first = homes[0].serve(&SETTINGS);
+    homes[1].run(&["serve", "--listen", "127.0.0.1:0"]).exits(1).says("signing.key is missing");
+    homes[1].copy_key_from(&homes[0]);
+    let second = homes[1].serve(&SETTINGS);
+    (homes, [first, second])
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn every_receipt_holds_after_a_node_and_then_the_database_are_killed() {
+    let postgres = Postgres::start();
+    let (homes, [mut first, second]) = two_nodes(&postgres);
+    let stage = Stage::new(&[&first, &second]);
+    let pairs: Vec<_> =
+        (0..40).map(|_| [&first, &second].map(|node| Player::guest(&node.api))).collect();
+    let played: Vec<Played> = std::thread::scope(|scope| {
+        let tables = pairs
+            .chunks(4)
+            .map(|pairs| scope.spawn(|| Vec::from_iter(pairs.iter().map(|pair| stage.play(pair)))));
+        let tables: Vec<_> = tables.collect();
+        for _ in 0..2 {
+            stage.await_answers(200);
+            stage.kill(0, &mut first);
+            stage.await_answers(50);
+            first = homes[0].serve(&SETTINGS);
+            stage.enter(0, &first);
+            stage.await_answers(200);
+            postgres.kill();
+            second.api.get("/readyz").refused(503, "store_failed");
+            postgres.restart();
+        }
+        tables.into_iter().flat_map(|table| table.join().unwrap()).collect()
+    });
+    assert_honoured(&first.api, &played);
+    assert_honoured(&second.api, &played);
+    // The command's own app settles the followers before it answers.
+    assert_eq!(homes[1].json(&["audit", "--all", "--strict"])[0]["matches"], 40);
+    let board = |node: &Server| node.api.get("/v1/leaderboards/all/goop").is(200);
+    assert!(board(&first)["rows"].as_array().unwrap().len() > 40);
+    assert_eq!(board(&first), board(&second));
+    assert_eq!(first.api.get("/log/checkpoint").is(200), second.api.get("/log/checkpoint").is(200));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_match_is_paired_played_watched_and_timed_out_across_nodes() {
+    let postgres = Postgres::start();
+    let (homes, [first, second]) = two_nodes(&postgres);
+    let players = [Player::guest(&first.api), Player::guest(&second.api)];
+    assert_eq!(players[0].api.post("/v1/queue", Value::Null).is(200)["state"], "waiting");
+    players[1].api.post("/v1/queue", Value::Null).is(200);
+    let path = path_of(&eventually(|| {
+        Some(players[0].api.get("/v1/queue").is(200)).filter(|queue| queue["state"] == "matched")
+    }));
+    let mut watched =
+        [&first, &second].map(|node| stream(&node.api, &format!("{path}/events?after=0")));
+    for _ in 0..12 {
+        let answer = play(&path, &players, 1).remove(0);
+        assert!(watched.iter_mut().all(|stream| stream.next().unwrap()["data"] == answer["event"]));
+    }
+    let hurried = players[0].create(json!({ "mode": "play", "turnLimitMs": 500 }));
+    players[1].api.post(&format!("{hurried}/join"), Value::Null).is(200);
+    assert_eq!(
+        stream(&first.api, &format!("{hurried}/events")).last().unwrap()["data"]["reason"],
+        "timeout"
+    );
+    // A command finds a node by the directory of its key, too.
+    let mut command = homes[0].command(&["audit", "--all"]);
+    command.env_clear();
+    finish(command, b"").exits(0).says("2 matches");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_node_with_the_retired_key_signs_nothing_until_it_gets_the_new_one() {
+    let postgres = Postgres::start();
+    let (homes, [first, second]) = two_nodes(&postgres);
+    let (path, players) = duel(&second.api);
+    let new = first.operator.post("/v1/admin/keys", Value::Null).is(200)["current"].clone();
+    let (player, action) = next_turn(&path, &players).unwrap();
+    let refusal = player.api.post(&format!("{path}/actions"), action).refused(503, "store_failed");
+    assert!(text(&refusal["detail"]).contains("copy its signing.key"));
+    second.api.get("/readyz").is(503);
+    second.api.get("/log/checkpoint").is(503);
+    homes[1].copy_key_from(&homes[0]);
+    assert_eq!(play(&path, &players, 1)[0]["receipt"]["key"], new);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_ledger_moves_from_sled_to_postgres_and_back() {
+    let postgres = Postgres::start();
+    let (home, moved, back) = (lived_in(), Home::on(postgres.url()), Home::new());
+    let (path, players) = duel(&home.serve(&[]).api);
+    home.run(&["key", "show", "--database", &postgres.url()])
+        .exits(1)
+        .says("this empty store does not hold");
+    let file = back_up(&home, &["--final", "--with-key"]);
+    moved.pipe(&["restore", "-"], &std::fs::read(&file).unwrap()[..9000]).exits(1).says("cut off");
+    assert_eq!(postgres.sql("SELECT count(*) FROM sodtori_rows"), "0");
+    moved.run(&["restore", &file]).exits(0);
+    moved.run(&["restore", &file]).exits(1).says("a ledger there already");
+    assert_eq!(all_that_shows(&moved), all_that_shows(&home));
+
+    let node = moved.serve(&[]);
+    play(&path, &players.clone().map(|player| player.at(&node)), 2);
+    back.run(&["restore", &back_up(&moved, &["--final", "--with-key"])]).exits(0);
+    node.api.get("/readyz").refused(503, "read_only");
+    assert_eq!(all_that_shows(&back), all_that_shows(&home));
+    let server = back.serve(&[]);
+    assert_eq!(play(&path, &players.map(|player| player.at(&server)), 1)[0]["event"]["seq"], 3);
+}

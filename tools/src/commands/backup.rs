@@ -1,0 +1,63 @@
+use std::io::{self, BufReader};
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+use sodtori_api::wire::BackupOrder;
+use sodtori_ledger::backup::{self, Heading};
+
+use crate::Verdict;
+use crate::connect::{Connection, IfAbsent};
+use crate::context::Context;
+use crate::output::{self, Output, count};
+use crate::whole_file::WholeFile;
+
+#[derive(clap::Args)]
+pub struct Backup {
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Put the signing key in the file. Whoever reads it can then sign as the ledger
+    #[arg(long)]
+    with_key: bool,
+    /// For a planned move: retire this ledger, so that the copy can keep its live matches
+    #[arg(long = "final")]
+    is_final: bool,
+}
+
+impl Backup {
+    pub fn run(self, context: &Context, out: &mut Output) -> Result<Verdict> {
+        let Backup { out: path, with_key, is_final } = self;
+        // Before anything is retired.
+        let mut file = WholeFile::begin(&path, 0o600)?;
+        let client = Connection::open(context, IfAbsent::Fail)?;
+        let copy = client.order("/v1/admin/backups", &json!(BackupOrder { with_key, is_final }))?;
+        let bytes = io::copy(&mut output::progress("copying", None).wrap_read(copy), &mut file.draft)
+            .context("the backup was cut short, and is safe to take again: check the disk, and the server's log")?;
+        let Heading { ledger, entries, copied_at, .. } =
+            backup::check(BufReader::new(file.draft.reopen()?))
+                .context("the backup did not arrive whole, and is safe to take again")?;
+        file.finish()?;
+        if out.json {
+            out.object(&json!({
+                "file": path, "bytes": bytes, "ledger": ledger, "entries": entries,
+                "copiedAt": copied_at, "withKey": with_key, "final": is_final,
+            }))?;
+            return Ok(Verdict::Fine);
+        }
+        let entries = count(entries, "journal entry");
+        out.line(format_args!(
+            "Wrote {bytes} bytes to {}: {ledger}, with {entries}.",
+            path.display()
+        ))?;
+        out.line(match with_key {
+            true => "It holds the signing key and players' private data: keep it secret.",
+            false => {
+                "It holds players' private data, but not signing.key: keep a copy of that too."
+            }
+        })?;
+        if is_final {
+            out.line("The source is retired and read-only. Restore this file once, within a day.")?;
+        }
+        Ok(Verdict::Fine)
+    }
+}
