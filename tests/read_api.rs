@@ -105,3 +105,19 @@ fn health_metrics_and_traces_show_what_happened() {
     assert!(server.stop() && !home.path("sodtori-data/server.json").exists());
     assert!(std::fs::read_to_string(home.path("server.log")).unwrap().contains(&id));
 }
+
+#[test]
+fn every_metric_that_an_alert_or_the_dashboard_names_is_served() {
+    let home = Home::new();
+    let server = home.serve(&[]);
+    server.api.get("/healthz").is(200);
+    let served = server.api.get("/metrics").is(200);
+    for file in [include_str!("../ops/alerts.yaml"), include_str!("../ops/dashboard.json")] {
+        let words = file.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        let names: Vec<_> = words.filter(|word| word.starts_with("sodtori_")).collect();
+        assert!(names.len() >= 8);
+        for name in names {
+            assert!([' ', '{'].iter().any(|next| text(&served).contains(&format!("\n{name}{next}"))), "{name}");
+        }
+    }
+}

@@ -1,6 +1,12 @@
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+
+use crate::client::Client;
+use crate::connect::{SERVER_FILE, ServerFile};
 
 /// `sodtori` in a process of its own, so that its memory is its own. Dropping this kills it.
 pub(super) struct Process(pub Child);
@@ -26,4 +32,42 @@ impl Process {
         });
         Ok(kib.context("no VmHWM in /proc")? / 1024.0)
     }
+}
+
+/// A server, which is killed when this is dropped.
+pub(super) struct Served {
+    pub process: Process,
+    /// With the operator's token.
+    pub client: Client,
+    pub ready_seconds: f64,
+}
+
+impl Served {
+    pub(super) fn start(dir: &Path, database: Option<&str>) -> Result<Served> {
+        let (mut command, started) = (Process::command()?, Instant::now());
+        command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(dir);
+        command.envs(database.map(|url| ("SODTORI_DATABASE", url)));
+        // All clients share one address, and none stops to think. The limits are still counted.
+        let per_address = ["requests_per_minute", "sign_ups_per_hour", "streams", "open_matches"];
+        let limits = per_address.map(|limit| format!("{limit}_per_address"));
+        for limit in limits.into_iter().chain(["requests_per_minute_per_player".into()]) {
+            command.args(["--set", &format!("limits.{limit}=100000000")]);
+        }
+        let mut process = Process(command.spawn()?);
+        let mut said = BufReader::new(process.0.stdout.take().context("no output")?).lines();
+        ensure!(said.next().is_some(), "the server did not start");
+        let ServerFile { url, token } =
+            serde_json::from_slice(&std::fs::read(dir.join(SERVER_FILE))?)?;
+        let client = Client::local(&url, &token);
+        client.download("/readyz")?;
+        Ok(Served { process, client, ready_seconds: started.elapsed().as_secs_f64() })
+    }
+}
+
+/// The median and the 99th percentile, in milliseconds.
+pub(super) fn p50_p99(mut times: Vec<std::time::Duration>) -> [f64; 2] {
+    times.sort_unstable();
+    [50, 99].map(|percent| {
+        times.get(times.len() * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+    })
 }

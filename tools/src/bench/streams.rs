@@ -1,14 +1,13 @@
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use serde_json::json;
 use sodtori_api::wire::{Appended, Guest, MatchState, NewAction};
 use sodtori_engine::{Action, Side, Sides, greedy_action};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt};
 
-use super::process::Process;
+use super::process::{Served, p50_p99};
 use crate::Verdict;
 use crate::client::Client;
 use crate::output::{self, Output, cells};
@@ -32,19 +31,8 @@ impl Streams {
     pub fn run(self, out: &mut Output) -> Result<Verdict> {
         rlimit::increase_nofile_limit(1 << 20)?;
         let (home, _progress) = (tempfile::tempdir()?, output::progress("measuring", None));
-        let mut command = Process::command()?;
-        command.args(["serve", "--json", "--listen", "127.0.0.1:0", "--data"]).arg(home.path());
-        // Every client here shares one address.
-        for limit in ["sign_ups_per_hour", "streams", "open_matches"] {
-            command.args(["--set", &format!("limits.{limit}_per_address=0")]);
-        }
-        let mut server = Process(command.spawn()?);
-        let ready = BufReader::new(server.0.stdout.take().context("no output")?)
-            .lines()
-            .next()
-            .context("no server")??;
-        let url =
-            serde_json::from_str::<Value>(&ready)?["url"].as_str().context("no url")?.to_owned();
+        let Served { process: server, client, .. } = Served::start(home.path(), None)?;
+        let url = client.url().to_owned();
         let mut tables =
             (0..self.matches).map(|_| Table::open(&url)).collect::<Result<Vec<_>>>()?;
         let unwatched_mib = server.peak_mib()?;
@@ -77,10 +65,7 @@ impl Streams {
             to_spectator.extend(times.map(|(turn, at)| at.duration_since(sent[&(table, turn)])));
         }
         let (peak_mib, deliveries) = (server.peak_mib()?, to_spectator.len());
-        let [spectator, mover] = [to_spectator, to_mover].map(|mut times| {
-            times.sort();
-            [50, 99].map(|percent| times[(times.len() - 1) * percent / 100].as_secs_f64() * 1e3)
-        });
+        let [spectator, mover] = [to_spectator, to_mover].map(p50_p99);
         if out.json {
             out.object(&json!({
                 "streams": self.streams, "matches": self.matches, "actionsPerSecond": rate, "deliveries": deliveries,

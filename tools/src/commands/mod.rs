@@ -86,8 +86,7 @@ pub enum Command {
     Perft(engine::Perft),
     /// Write a seeded season in the import format
     Simulate(simulate::Simulate),
-    /// Run a benchmark
-    #[command(subcommand)]
+    /// Measure speed and size beside their peers, or run another benchmark
     Bench(crate::bench::Bench),
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },

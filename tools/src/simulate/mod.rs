@@ -7,6 +7,7 @@ mod cunning;
 mod farms;
 mod fixture;
 mod pace;
+mod repertoire;
 mod style;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use std::io;
 use cast::Plan;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
+pub use repertoire::{Game, repertoire};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,7 +27,7 @@ pub const DAY_MS: u64 = 86_400_000;
 const HOUR_MS: u64 = 3_600_000;
 const MINUTE_MS: u64 = 60_000;
 
-type Dice = rand::rngs::ChaCha8Rng;
+pub type Dice = rand::rngs::ChaCha8Rng;
 
 #[derive(Clone, Copy)]
 pub struct Shape {

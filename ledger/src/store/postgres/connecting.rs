@@ -28,13 +28,14 @@ pub(super) fn explain(error: postgres::Error) -> StoreError {
     failed(format!("PostgreSQL: {}", causes.join(": ")))
 }
 
-fn is_here(host: &Host) -> bool {
-    match host {
+fn is_here(config: &Config) -> bool {
+    let here = |host: &Host| match host {
         Host::Tcp(name) => {
             name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
         }
         Host::Unix(_) => true,
-    }
+    };
+    config.get_hosts().iter().all(here) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }
 
 impl Connector {
@@ -54,8 +55,7 @@ impl Connector {
         let mut config: Config =
             format!("{base}?{}", options.join("&")).parse().map_err(explain)?;
         if config.get_ssl_mode() == SslMode::Prefer {
-            let here = config.get_hosts().iter().all(is_here);
-            config.ssl_mode(if here { SslMode::Disable } else { SslMode::Require });
+            config.ssl_mode(if is_here(&config) { SslMode::Disable } else { SslMode::Require });
         }
         config.application_name("sodtori").connect_timeout(PATIENCE);
         config.tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
@@ -74,6 +74,10 @@ impl Connector {
             .with_root_certificates(roots)
             .with_no_client_auth();
         Ok(Connector { config, tls: MakeRustlsConnect::new(tls) })
+    }
+
+    pub(super) fn is_here(&self) -> bool {
+        is_here(&self.config)
     }
 
     pub(super) fn client(&self) -> Result<Client, postgres::Error> {

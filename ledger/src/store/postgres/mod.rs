@@ -63,6 +63,11 @@ impl PostgresStore {
         Ok(PostgresStore { pool: Some(pool), connector, node, commit_failed: false.into() })
     }
 
+    /// Whether `url` names only this machine. It does not connect.
+    pub fn is_here(url: &str) -> Result<bool, StoreError> {
+        Ok(Connector::new(url)?.is_here())
+    }
+
     /// Runs `work`, which must be safe to repeat: after PostgreSQL restarts, idle connections are
     /// found to be dead only by using them.
     fn with<T>(

@@ -1,0 +1,111 @@
+//! Whole matches, from the invitation to the `END`.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use rand::seq::IndexedRandom;
+use sodtori_api::wire::{Guest, MatchState, NewAction};
+use sodtori_engine::{Dir, Side, Square};
+
+use super::history::{GAMES, TURNS};
+use super::load::{self, Line, Measured};
+use super::{Figure, Postgres, Race, figure, stored};
+use crate::bench::process::Served;
+use crate::simulate::{Game, repertoire};
+
+/// As in the stored ledger, there are ten matches for each player.
+const MATCHES_PER_PAIR: usize = 20;
+
+pub(super) fn race(race: &Race, postgres: Option<&Postgres>) -> Result<Vec<Figure>> {
+    let (home, games) = (tempfile::tempdir()?, repertoire(race.seed, GAMES, TURNS));
+    let server = Served::start(home.path(), None)?;
+    let crowd = play(&server, race, race.clients, &games)?;
+    let events = stored::audit(home.path())?.events;
+    ensure!(
+        events == crowd.count as u64,
+        "{} events were acknowledged, and {events} are stored",
+        crowd.count
+    );
+    let bytes = disk_bytes(home.path())? as f64 / events as f64;
+    let alone = play(&server, race, 1, &games)?;
+    drop(server);
+    let peer =
+        |clients| postgres.map(|postgres| postgres.inserts(clients, race.seconds)).transpose();
+    let ((peer_rate, peer_bytes), peer_alone) = (peer(race.clients)?.unzip(), peer(1)?);
+    let mut figures = vec![
+        figure("appends", crowd.per_second, "/s").beside("pgbench", peer_rate),
+        figure("appends, p50", crowd.p50_ms, "ms"),
+        figure("appends, p99", crowd.p99_ms, "ms"),
+        figure("one client's append, mean", 1e3 / alone.per_second, "ms")
+            .beside("pgbench", peer_alone.map(|(rate, _)| 1e3 / rate)),
+        figure("one client's append, p99", alone.p99_ms, "ms"),
+        figure("disk per event", bytes, "bytes").beside("PostgreSQL", peer_bytes),
+    ];
+    if let Some(postgres) = postgres {
+        let home = tempfile::tempdir()?;
+        let shared = play(
+            &Served::start(home.path(), Some(&postgres.emptied()?))?,
+            race,
+            race.clients,
+            &games,
+        )?;
+        figures.push(
+            figure("appends on PostgreSQL", shared.per_second, "/s").beside("pgbench", peer_rate),
+        );
+        figures.push(figure("appends on PostgreSQL, p99", shared.p99_ms, "ms"));
+    }
+    Ok(figures)
+}
+
+/// Signing up and inviting take time, but are not counted: they append no event.
+pub(super) fn play(server: &Served, race: &Race, clients: u64, games: &[Game]) -> Result<Measured> {
+    load::run(server, (race.seed, clients, race.duration()), async |line| {
+        while Instant::now() < line.until {
+            let pair = [guest(line).await?, guest(line).await?];
+            for _ in 0..MATCHES_PER_PAIR {
+                if Instant::now() < line.until {
+                    let game = games.choose(&mut line.dice).context("no game")?;
+                    play_one(line, &pair, game).await?;
+                }
+            }
+        }
+        Ok(())
+    })
+}
+
+async fn guest(line: &mut Line) -> Result<String> {
+    Ok(serde_json::from_slice::<Guest>(line.ask("POST /v1/guests", "", "").await?)?.token)
+}
+
+async fn play_one(line: &mut Line, [green, red]: &[String; 2], game: &Game) -> Result<()> {
+    let invitation = line.ask("POST /v1/matches", green, r#"{"mode":"play"}"#).await?;
+    let route =
+        format!("POST /v1/matches/{}", serde_json::from_slice::<MatchState>(invitation)?.code);
+    let started: MatchState =
+        serde_json::from_slice(line.time(&format!("{route}/join"), red, "").await?)?;
+    // If red won the toss, the game is played upside down.
+    let (flipped, actions) = (started.to_act == Some(Side::Red), format!("{route}/actions"));
+    let seen = |square: Square| Square::from_index(square.index() ^ (56 * u8::from(flipped)));
+    for (seq, (side, action)) in (1..).zip(game) {
+        let step = seen(action.from).zip(action.from.step(action.dir).and_then(seen));
+        let (from, dir) =
+            step.and_then(|(from, to)| Some((from, Dir::between(from, to)?))).context("no step")?;
+        let token = if (*side == Side::Green) != flipped { green } else { red };
+        line.time(
+            &actions,
+            token,
+            &serde_json::to_string(&NewAction { seq, verb: action.verb, from, dir })?,
+        )
+        .await?;
+    }
+    line.time(&format!("{route}/resign"), red, "").await.map(drop)
+}
+
+pub(super) fn disk_bytes(path: &Path) -> Result<u64> {
+    let meta = path.metadata()?;
+    let within = if meta.is_dir() { Some(std::fs::read_dir(path)?) } else { None };
+    let sizes = within.into_iter().flatten().map(|entry| disk_bytes(&entry?.path()));
+    Ok(meta.blocks() * 512 + sizes.sum::<Result<u64>>()?)
+}
