@@ -1,0 +1,99 @@
+// The exact words for squares, actions, endings and statuses.
+
+/** @type {Wire.Side[]} */
+export const SIDES = ["green", "red"];
+
+/** @param {Wire.Side} side @returns {Wire.Side} */
+export const other = (side) => (side === "green" ? "red" : "green");
+
+export const DOORS = {
+  tutorial: "Tutorial",
+  practice: "Practice",
+  cpu: "CPU",
+  play: "Play",
+  compete: "Compete",
+};
+
+/** @type {Record<string, string>} */
+export const REASONS = {
+  has_undo: "Tutorial and Practice are not ranked",
+  against_cpu: "matches against the CPU are not ranked",
+  too_short: "it was too short",
+  no_capture: "nothing was captured",
+  aborted: "the operator aborted it",
+  voided: "a moderator voided it",
+  pair_day_limit: "these two players are past their limit for 24 hours",
+  pair_season_limit: "these two players are past their limit for the season",
+  play_season_limit: "a player is past the season's limit of ranked Play matches",
+};
+
+/** `no_contest` as `no contest`. @param {string} id */
+export const spaced = (id) => id.replaceAll("_", " ");
+
+/** @param {number} count @param {string} one @param {string} many */
+export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+/** @param {Wire.Square} square */
+export const squareName = ([x, y]) => `${"abcdefgh"[x]}${8 - y}`;
+
+/** The square that an action is aimed at. @param {Wire.Action} action @returns {Wire.Square} */
+export function targetOf({ from: [x, y], dir }) {
+  const [dx, dy] = { UP: [0, -1], DOWN: [0, 1], LEFT: [-1, 0], RIGHT: [1, 0] }[dir];
+  return [x + dx, y + dy];
+}
+
+/** Squares and not directions, which would mislead on a flipped board. @param {Wire.Action} action */
+export function actionWords(action) {
+  const [from, target] = [action.from, targetOf(action)].map(squareName);
+  const [verb, link] = { BOOP: ["Boop", "at"], GOOP: ["Goop", "on"], MOVE: ["Move", "to"] }[
+    action.type
+  ];
+  return `${verb} ${from} ${link} ${target}`;
+}
+
+/** Such as `launch 3 → capture e5`. @param {Wire.Resolved} action @param {Wire.Side} actor */
+export function outcomeWords({ type, causes }, actor) {
+  const links = causes.flatMap((cause) => {
+    if (cause.t === "LAUNCH") return `launch ${cause.path.length}`;
+    if (cause.t === "TURN_END") return cause.next === actor ? `${other(actor)} is skipped` : [];
+    return `${cause.t.toLowerCase()} ${squareName(cause.at)}`;
+  });
+  return (type === "GOOP" ? ["+1 goop", ...links] : links).join(" → ");
+}
+
+/** @param {Wire.End} end */
+export function endWords({ winner, reason }) {
+  if (!winner) return reason === "aborted" ? "aborted by the operator" : "a draw: play stalled";
+  if (reason === "captured") return `${winner} won by capturing every Potuh`;
+  return `${winner} won: ${other(winner)} ${reason === "timeout" ? "ran out of time" : reason}`;
+}
+
+/** What happened, and what came of it. @param {Wire.Event} event */
+export function eventWords(event) {
+  if (event.type === "START") return ["Start", `${event.firstMove} acts first`];
+  if (event.type === "END") return ["End", endWords(event)];
+  return [actionWords(event), outcomeWords(event, event.actor)];
+}
+
+/** @param {Wire.Verdict} verdict */
+export function verdictWords({ status, reason, flags, atFault }) {
+  if (status === "pending") return "It has not been judged yet.";
+  if (status === "counted") return "It counts on the leaderboards.";
+  if (status === "review") return "It counts, and waits for a moderator.";
+  if (status !== "excluded")
+    return `It does not count: ${REASONS[reason ?? "has_undo"] ?? reason}.`;
+  const kinds = [...new Set(flags)].map(spaced).join(", ");
+  return `It is excluded under rule XII${kinds && ` (${kinds})`}. At fault: ${atFault.join(" and ")}.`;
+}
+
+/** @param {number} ms */
+export function duration(ms) {
+  if (ms < 100) return `${ms} ms`;
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`;
+  if (ms < 99_500) return `${Math.round(ms / 1000)} s`;
+  return ms < 6e6 ? `${Math.round(ms / 6e4)} min` : `${Math.round(ms / 36e5)} h`;
+}
+
+/** @param {number} ms */
+export const moment = (ms) =>
+  new Date(ms).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });

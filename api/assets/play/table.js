@@ -1,0 +1,197 @@
+// A seated player's match. Events are acted out in turn, and then the server is asked what is legal.
+
+import { Problem, contact, get } from "../common/api.js";
+import { copyLink, fill, find, onClick, reporting } from "../common/dom.js";
+import { DOORS, SIDES, duration } from "../common/words.js";
+import { Feed } from "../match/feed.js";
+import { isAction } from "../match/frames.js";
+import { Log } from "../match/log.js";
+import { Stage } from "../match/stage.js";
+import { send } from "./account.js";
+import { showEnding } from "./ending.js";
+import { obstacle, terms } from "./invitation.js";
+import { downloadReceipts, receiptsOf, resign, sendAction, unanswered } from "./outbox.js";
+import { Picker } from "./picker.js";
+
+/** @import { Match } from "../match/frames.js" */
+
+/** Further behind than this, the board jumps ahead, for the player's clock is running. */
+const MOST_TO_ACT_OUT = 4;
+const HURRY_MS = 15_000;
+/** A stream can die in silence, and that must not cost a player their turn. */
+const LOOK_AGAIN_MS = 15_000;
+
+export class Table {
+  #stage = new Stage();
+  #log = new Log();
+  #picker = new Picker(this.#stage.board, (action) => this.#act({ ...action, seq: this.#seq + 1 }));
+  #title = document.title;
+  /** The match on the board, and its last event there. @type {Match | null} */
+  #shown = null;
+  #seq = 0;
+  /** The `sig` of the event after which the picker was last opened, so a choice is not wiped twice. */
+  #offered = "";
+  #isBusy = false;
+  #isStale = false;
+  #isSending = false;
+  /** On this device's clock. @type {{side: Wire.Side, atMs: number} | null} */
+  #deadline = null;
+  #feed;
+  #code;
+
+  /** @param {Wire.MatchState} state @param {Wire.Replay} replay @param {string} opening */
+  constructor(state, replay, opening) {
+    const { code, players, mode } = state;
+    this.#code = code;
+    this.#feed = new Feed(replay, opening, () => this.#catchUp());
+    this.#stage.face(players?.green === players?.red ? "green" : (state.you ?? "green"));
+    find("#table").hidden = false;
+    find("#undo").hidden = mode !== "practice" && mode !== "tutorial";
+    onClick("#undo", () => this.#undo());
+    onClick("#resign", () => confirm("Resign this match?") && this.#send(() => resign(code)));
+    onClick("#receipts", () => downloadReceipts(code));
+    onClick("#share", () => copyLink(`${location.origin}/r/${code}`));
+    contact.addEventListener("change", () => {
+      find("#offline").hidden = !contact.lost;
+      // The server adds its downtime to the turn, so the deadline may have moved.
+      if (!contact.lost) this.#catchUp();
+    });
+    setInterval(() => this.#showClock(), 250);
+    setInterval(() => this.#feed.match.end || this.#catchUp(), LOOK_AGAIN_MS);
+    this.#catchUp();
+    const missed = unanswered(code);
+    if (missed) this.#act(missed);
+  }
+
+  /** @param {Wire.Action & {seq: number}} action */
+  #act(action) {
+    return this.#send(() => sendAction(this.#code, action));
+  }
+
+  /** The last event to keep is named, so that a repeat undoes no more. */
+  #undo() {
+    const { events, start } = this.#feed.match;
+    const own = events.findLast((event) =>
+      isAction(event)
+        ? start.players[event.actor] !== "cpu"
+        : event.type === "END" && event.reason === "resigned",
+    );
+    if (!own) return undefined;
+    return this.#send(async () => {
+      await send("POST", `/v1/matches/${this.#code}/undo`, { seq: own.seq - 1 });
+      await this.#feed.reload();
+      return [];
+    });
+  }
+
+  /** @param {() => Promise<Wire.Event[]>} request */
+  async #send(request) {
+    if (this.#isSending) return;
+    this.#isSending = true;
+    this.#rest("Sending…");
+    await reporting(async () => {
+      try {
+        await this.#feed.accept(await request());
+      } catch (error) {
+        // The match moved on without us: another tab acted, or time ran out.
+        if (error instanceof Problem && error.status === 409) await this.#feed.reload();
+        throw error;
+      }
+    })();
+    this.#isSending = false;
+    this.#catchUp();
+  }
+
+  /** @param {string} words */
+  #rest(words) {
+    this.#offered = "";
+    this.#picker.rest(this.#shown?.frames[this.#seq].cells ?? "", words);
+  }
+
+  /** Runs once at a time, and again if anything changed meanwhile. */
+  async #catchUp() {
+    this.#isStale = true;
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    while (this.#isStale) {
+      this.#isStale = false;
+      await reporting(async () => {
+        await this.#actOut();
+        if (!this.#isStale) await this.#prompt();
+      })();
+    }
+    this.#isBusy = false;
+  }
+
+  async #actOut() {
+    const { match } = this.#feed;
+    if (match !== this.#shown || match.last - this.#seq > MOST_TO_ACT_OUT) {
+      [this.#shown, this.#seq] = [match, match.last];
+      this.#rest("…");
+      this.#stage.show(match, match.last);
+      this.#log.show(match, match.last, match.last);
+    }
+    while (this.#seq < match.last) {
+      this.#seq += 1;
+      this.#rest("…");
+      this.#log.show(match, this.#seq, this.#seq);
+      await this.#stage.act(match, this.#seq);
+    }
+  }
+
+  async #prompt() {
+    const [{ match }, path] = [this.#feed, `/v1/matches/${this.#code}`];
+    const { cells, toAct } = match.frames[this.#seq];
+    /** @type {Wire.MatchState} */
+    const state = await send("GET", path);
+    const isDue = toAct !== null && state.you === toAct;
+    const deadline = toAct &&
+      state.deadlineAt && { side: toAct, atMs: Date.now() + state.deadlineAt - state.now };
+    /** @type {Wire.Legal | null} */
+    const legal = isDue ? await get(`${path}/legal`) : null;
+    // Whatever has made these answers old will bring us back here.
+    if (this.#isStale || this.#isSending) return;
+    if (state.seq !== this.#seq) return this.#feed.reload();
+    this.#deadline = deadline || null;
+    this.#showChrome(state, isDue);
+    if (toAct && legal?.seq === this.#seq + 1) {
+      const { sig } = match.events[this.#seq];
+      if (sig !== this.#offered)
+        this.#picker.offer(cells, toAct, legal.actions, `Your turn, ${toAct}.`);
+      this.#offered = sig;
+    } else {
+      this.#rest(toAct ? `Waiting for ${toAct}.` : "");
+      await showEnding(match, state);
+    }
+  }
+
+  /** @param {Wire.MatchState} state @param {boolean} isDue */
+  #showChrome(state, isDue) {
+    const [receipts, isOver] = [receiptsOf(this.#code).length, state.state === "ended"];
+    document.title = isDue ? `Your turn · ${this.#title}` : this.#title;
+    fill(
+      find("#about"),
+      `${this.#code} · ${DOORS[state.mode]}. ${terms(state)} ${obstacle(state)}`,
+    );
+    fill(find("#receipts"), `Receipts (${receipts})`).hidden = receipts === 0;
+    find("#picker").hidden = find("#resign").hidden = isOver;
+    find("#ending").hidden = !isOver;
+    find("#undo", HTMLButtonElement).disabled = this.#feed.match.events.every(
+      (event) =>
+        event.type === "START" || (isAction(event) && state.players?.[event.actor] === "cpu"),
+    );
+  }
+
+  #showClock() {
+    for (const side of SIDES) {
+      const leftMs =
+        this.#deadline?.side === side ? Math.max(0, this.#deadline.atMs - Date.now()) : Infinity;
+      const words =
+        leftMs < 3_600_000 ? new Date(leftMs).toISOString().slice(14, 19) : duration(leftMs);
+      fill(find(`#seat-${side} .clock`), leftMs < Infinity && words).classList.toggle(
+        "bad",
+        leftMs < HURRY_MS,
+      );
+    }
+  }
+}

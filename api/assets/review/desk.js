@@ -1,0 +1,94 @@
+// What the desk's sheets share: the moderator's token, the season, and a few small pieces.
+
+import { Problem, request } from "../common/api.js";
+import { el, fill, find, messageOf } from "../common/dom.js";
+
+const TOKEN = "sodtori.moderator";
+
+/** Announces `ruled` after a ruling, and `refused` when the token is no longer good. */
+export const desk = new EventTarget();
+
+/** The token lasts only as long as the tab, and never goes into an address. */
+export const token = {
+  get: () => sessionStorage.getItem(TOKEN),
+  set: (/** @type {string} */ value) => sessionStorage.setItem(TOKEN, value),
+  forget: () => sessionStorage.removeItem(TOKEN),
+};
+
+export const season = () => find("#season", HTMLSelectElement).value;
+
+/**
+ * Asked once only: a ruling sent twice would be on the record twice.
+ * @param {string} route under /v1/admin @param {Record<string, string | null>} query @param {object} [body] makes it a POST
+ */
+export async function admin(route, query = {}, body) {
+  const search = new URLSearchParams(
+    Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+  );
+  try {
+    return await request(body ? "POST" : "GET", `/v1/admin/${route}?${search}`, {
+      body,
+      token: token.get(),
+    });
+  } catch (error) {
+    if (error instanceof Problem && [401, 403].includes(error.status)) {
+      desk.dispatchEvent(new CustomEvent("refused", { detail: error.message }));
+    }
+    throw error;
+  }
+}
+
+/** A place that fills when its content comes, or says why it did not. @param {Promise<Node | Node[]>} content */
+export function later(content) {
+  const place = el(
+    "div",
+    { class: "stack", "aria-busy": true },
+    el("p", { class: "note" }, "Stirring…"),
+  );
+  content
+    .catch((error) => el("p", { class: "bad sentence" }, `${messageOf(error)}.`))
+    .then((nodes) => fill(place, ...[nodes].flat()).removeAttribute("aria-busy"));
+  return place;
+}
+
+/**
+ * Adds a list's first page to `list`, and gives a button for the rest.
+ * @template T
+ * @param {HTMLElement} list @param {(cursor: string | null) => Promise<Wire.Page<T>>} pageAt @param {(row: T) => Node} draw
+ */
+export async function paged(list, pageAt, draw) {
+  /** @type {string | null} */
+  let cursor = null;
+  const add = async () => {
+    more.disabled = true;
+    const page = await pageAt(cursor).finally(() => (more.disabled = false));
+    list.append(...page.rows.map(draw));
+    cursor = page.next;
+    more.hidden = !cursor;
+  };
+  const more = el("button", { click: add }, "More");
+  await add();
+  return more;
+}
+
+/**
+ * A list beside the details of its chosen item. A choice is a link, so the Back button undoes it.
+ * @param {Node[]} list @param {Node} details
+ */
+export const split = (list, details) =>
+  el(
+    "div",
+    { class: "split" },
+    el("div", { class: "stack choices" }, ...list),
+    el("div", { id: "details", class: "stack" }, details),
+  );
+
+/** @param {string} heading @param {(Node | false | null)[]} parts */
+export const card = (heading, ...parts) =>
+  el("section", { class: "card stack" }, el("h2", {}, heading), ...parts);
+
+/** @param {string} code @param {Wire.Status} [status] */
+export function matchButton(code, status) {
+  const inspect = () => desk.dispatchEvent(new CustomEvent("inspect", { detail: code }));
+  return el("button", { class: `chip ${status ?? ""}`, title: status, click: inspect }, code);
+}

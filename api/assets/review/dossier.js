@@ -1,0 +1,185 @@
+// The leaders, and where a player's goop came from.
+
+import { request } from "../common/api.js";
+import { el, named, playerLink, svg } from "../common/dom.js";
+import { DOORS, counted, moment, other, spaced } from "../common/words.js";
+import { statusChip } from "../replay/audit.js";
+import { admin, card, later, matchButton, paged, season, split } from "./desk.js";
+import { rulingForm } from "./ruling.js";
+
+/** @param {string} heading @param {[Node | string, Wire.Source][]} rows @param {number} total */
+function shares(heading, rows, total) {
+  const row = (/** @type {[Node | string, Wire.Source]} */ [name, { goop, matches, wins }]) =>
+    el(
+      "tr",
+      {},
+      el("td", { class: "grow" }, name),
+      el(
+        "td",
+        {},
+        el("progress", {
+          max: Math.max(1, total),
+          value: goop,
+          "aria-label": "Share of their goop",
+        }),
+      ),
+      el("td", { class: "number gold" }, goop),
+      el("td", { class: "number second" }, `${wins}/${matches}`),
+    );
+  const heads = [
+    el("th", {}, heading),
+    el("th", {}, "share"),
+    el("th", { class: "number" }, "goop"),
+    el("th", { class: "number" }, "won"),
+  ];
+  return el(
+    "table",
+    { class: "shares" },
+    el("thead", {}, el("tr", {}, ...heads)),
+    el("tbody", {}, ...rows.map(row)),
+  );
+}
+
+/** People sleep, so their day has a gap in it. @param {number[]} byHour */
+function hours(byHour) {
+  const [most, active] = [Math.max(1, ...byHour), byHour.filter(Boolean).length];
+  const words = `Goop by the hour, in UTC: earned in ${active} of the 24, and at most ${Math.max(...byHour)} in one.`;
+  const bars = byHour.map((goop, hour) =>
+    svg(
+      "rect",
+      { x: hour + 0.1, y: 1 - goop / most, width: 0.8, height: goop / most },
+      svg("title", {}, `${hour}:00, ${goop} goop`),
+    ),
+  );
+  return el(
+    "figure",
+    { class: "hours" },
+    svg(
+      "svg",
+      { viewBox: "0 0 24 1", preserveAspectRatio: "none", role: "img", "aria-label": words },
+      ...bars,
+    ),
+    el(
+      "div",
+      { class: "spread note", "aria-hidden": "true" },
+      ...["0", "6", "12", "18", "24"].map((hour) => el("span", {}, hour)),
+    ),
+    el("figcaption", { class: "note" }, words),
+  );
+}
+
+/** @param {string} player */
+async function matchesOf(player) {
+  const line = (/** @type {Wire.MatchRow} */ row) => {
+    const side = row.players.red === player ? "red" : "green";
+    const result = row.winner ? (row.winner === side ? "beat " : "lost to ") : "drew with ";
+    return el(
+      "li",
+      { class: "row" },
+      matchButton(row.code),
+      el("span", {}, result, named(row.names[other(side)])),
+      el("span", { class: "gold" }, `+${row.standings[side].goop}`),
+      row.status !== "counted" && statusChip(row.status),
+      el(
+        "span",
+        { class: "note" },
+        `${DOORS[row.mode]}, ${counted(row.turns, "turn")}, ${moment(row.endedAt)}`,
+      ),
+    );
+  };
+  const list = el("ul", { class: "deeds" });
+  return [
+    list,
+    await paged(
+      list,
+      (cursor) => admin("matches", { player, season: season(), limit: "10", cursor }),
+      line,
+    ),
+  ];
+}
+
+/** @param {string} player */
+async function dossierOf(player) {
+  /** @type {Wire.Dossier} */
+  const dossier = await admin("dossiers", { player, season: season() });
+  const { total, name } = dossier;
+  const statuses = Object.entries(dossier.statuses).map(([status, count]) =>
+    el("span", { class: `chip ${status}` }, `${count} ${spaced(status)}`),
+  );
+  /** @type {[string, Wire.Source][]} */
+  const doors = Object.entries(dossier.byDoor).map(([door, source]) => [
+    DOORS[/** @type {Wire.Mode} */ (door)],
+    source,
+  ]);
+  const period = dossier.season === "all" ? "all time" : dossier.season;
+  return card(
+    "Dossier",
+    el(
+      "p",
+      {},
+      el("b", { class: "big" }, playerLink(dossier.player, name)),
+      ` has ${total.goop} goop in ${period}, from ${counted(total.matches, "match", "matches")} against ${counted(dossier.opponents, "opponent")}.`,
+    ),
+    el("p", { class: "row" }, ...statuses),
+    total.matches > 0 &&
+      el(
+        "div",
+        { class: "pair" },
+        el(
+          "div",
+          { class: "stack" },
+          shares("Source", [...doors, ["New accounts", dossier.fromNewAccounts]], total.goop),
+          el(
+            "p",
+            { class: "note" },
+            "A new account has at most three matches, or has played nobody else.",
+          ),
+          hours(dossier.byHour),
+        ),
+        shares(
+          "Opponent",
+          dossier.byOpponent.map((each) => [
+            el("a", { href: `#leaders/${each.player}` }, named(each.name)),
+            each,
+          ]),
+          total.goop,
+        ),
+      ),
+    el("h3", {}, "Matches"),
+    ...(await matchesOf(dossier.player)),
+    rulingForm(`this player's Play and Compete matches of ${period}`, {
+      player: dossier.player,
+      season: season(),
+    }),
+  );
+}
+
+/** @param {string} player */
+export const leaderDetails = (player) => later(dossierOf(player));
+
+/** @param {string | undefined} player whose dossier to open, or else the leader's */
+export async function leadersSheet(player) {
+  const list = el("div", { class: "stack" });
+  const pageAt = (/** @type {string | null} */ cursor) =>
+    request(
+      "GET",
+      `/v1/leaderboards/${season()}/goop?limit=10${cursor ? `&cursor=${encodeURIComponent(cursor)}` : ""}`,
+    );
+  const more = await paged(list, pageAt, (/** @type {Wire.Leader} */ row) => {
+    player ??= row.player;
+    return el(
+      "a",
+      {
+        class: "card choice",
+        href: `#leaders/${row.player}`,
+        "aria-current": row.player === player,
+      },
+      el("b", {}, `${row.rank}. `, named(row.name)),
+      el("span", { class: "gold" }, `${row.goop} goop`),
+      el("span", { class: "note" }, `${row.wins} won, ${row.losses} lost, ${row.steals} stolen`),
+    );
+  });
+  if (!player)
+    return el("p", { class: "card empty" }, "Nobody leads. There is no goop to inspect.");
+  return split([list, more], await dossierOf(player));
+}

@@ -1,0 +1,129 @@
+// Steps 1 to 4 of "Verifying one" in docs/formats.md. Each check says in words what it found.
+
+import { handoverMessage, headMessage, sigOf, unhex } from "./canonical.js";
+
+/**
+ * `open` is neither passed nor failed: it could not be checked, or there is more to come.
+ * @typedef {{name: string, outcome: "passed" | "failed" | "open", words: string}} Check
+ */
+
+class NoEd25519 extends Error {}
+
+/** @param {string} key @param {number[]} message @param {string} signature */
+async function signed(key, message, signature) {
+  const [raw, mark, bytes] = [unhex(key, 32), unhex(signature, 64), message].map((each) =>
+    Uint8Array.from(each),
+  );
+  const { subtle } = crypto;
+  if (!subtle) throw new NoEd25519("this browser checks signatures only on HTTPS pages");
+  const imported = await subtle
+    .importKey("raw", raw, "Ed25519", false, ["verify"])
+    .catch((error) => {
+      throw error.name === "NotSupportedError"
+        ? new NoEd25519("this browser has no Ed25519")
+        : error;
+    });
+  return subtle.verify("Ed25519", imported, mark, bytes);
+}
+
+/** @param {Wire.Replay} replay */
+function order({ format, events }) {
+  if (format !== 1 || !Array.isArray(events) || events[0]?.type !== "START") {
+    throw new Error("this is not a replay document of format 1 that begins with START");
+  }
+  for (const [place, { seq, at, type }] of events.entries()) {
+    const before = events[place - 1];
+    if (seq !== place) throw new Error(`event ${place} is numbered ${seq}`);
+    if (before && at < before.at) throw new Error(`event ${seq} is earlier than the one before`);
+    if (before && (type === "START" || before.type === "END")) {
+      throw new Error(`event ${seq} is a second START, or follows the END`);
+    }
+  }
+  return `Events 0 to ${events.length - 1} have no gap, and time never goes back.`;
+}
+
+/** @param {Wire.Replay} replay */
+function chain({ events, code }) {
+  for (const [seq, event] of events.entries()) {
+    let sig;
+    try {
+      sig = sigOf(event, events[seq - 1]?.sig, code);
+    } catch (cause) {
+      throw new Error(`event ${seq} cannot be read: ${/** @type {Error} */ (cause).message}`, {
+        cause,
+      });
+    }
+    if (sig !== event.sig) throw new Error(`event ${seq} does not hash to its sig: it was changed`);
+  }
+  return `Each event hashes (BLAKE3) to its sig, in a chain that starts from the code ${code}.`;
+}
+
+/** @param {Wire.Replay} replay @param {number} streamed */
+async function sealed({ events, code, seal }, streamed) {
+  const head = events[events.length - 1 - streamed];
+  if (seal.seq !== head.seq)
+    throw new Error(`it is for event ${seal.seq}, and the last is ${head.seq}`);
+  if (!(await signed(seal.key, headMessage(code, head), seal.signature))) {
+    throw new Error(`the signature is not valid for event ${head.seq}`);
+  }
+  const since = streamed
+    ? " Those after it came live, and are checked against the seal at the end."
+    : "";
+  return `The signature (Ed25519) covers events 0 to ${head.seq}.${since}`;
+}
+
+/** @param {Wire.Replay} replay @param {{key: string, source: string}} trusted */
+async function keyed({ events, seal, keys = [] }, { key, source }) {
+  const signer = `${seal.key.slice(0, 16)}…`;
+  if (seal.key === key) return `The signer, ${signer}, is ${source}.`;
+  const places = [key, seal.key].map((each) => keys.findIndex((used) => used.key === each));
+  if (places.includes(-1)) throw new Error(`the signer, ${signer}, is not ${source}`);
+  const { ledger } = /** @type {Wire.Start} */ (events[0]);
+  for (let place = Math.min(...places); place < Math.max(...places); place++) {
+    const [old, next] = keys.slice(place);
+    const message = handoverMessage(ledger, old, next);
+    const agreed =
+      next.handover &&
+      (await signed(old.key, message, next.handover.byOld)) &&
+      (await signed(next.key, message, next.handover.byNew));
+    if (!agreed) throw new Error(`handover ${place + 1} is not signed by both of its keys`);
+  }
+  return `The signer, ${signer}, is linked by signed handovers to ${source}.`;
+}
+
+/** @param {string} name @param {() => string | Promise<string>} check @returns {Promise<Check>} */
+export async function run(name, check) {
+  try {
+    return { name, outcome: "passed", words: await check() };
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    if (error instanceof NoEd25519)
+      return { name, outcome: "open", words: `Not checked: ${message}.` };
+    const why = error instanceof TypeError ? "a field is missing, or of the wrong kind" : message;
+    return { name, outcome: "failed", words: `Failed: ${why}.` };
+  }
+}
+
+/**
+ * @param {Wire.Replay} replay
+ * @param {{key: string, source: string}} trusted a key, and words for where it came from
+ * @param {number} streamed how many of the last events came after the seal, on a live stream
+ * @returns {Promise<Check[]>}
+ */
+export async function verify(replay, trusted, streamed = 0) {
+  const ordered = await run("Order", () => order(replay));
+  if (ordered.outcome === "failed") return [ordered];
+  const ended = replay.events.at(-1)?.type === "END" && streamed === 0;
+  const unfinished = "No END is sealed: the match is live, or this is only the start of it.";
+  return [
+    ordered,
+    await run("Chain", () => chain(replay)),
+    await run("Seal", () => sealed(replay, streamed)),
+    await run("Key", () => keyed(replay, trusted)),
+    {
+      name: "End",
+      outcome: ended ? "passed" : "open",
+      words: ended ? "The last event is END." : unfinished,
+    },
+  ];
+}

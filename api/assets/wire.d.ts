@@ -1,0 +1,159 @@
+// The parts of the API's JSON that the pages read. /openapi.json has the rest. This file is not served.
+
+declare namespace Wire {
+  type Side = "green" | "red";
+  type Sides<T> = Record<Side, T>;
+  type Square = [number, number];
+  type Verb = "BOOP" | "GOOP" | "MOVE";
+  type Dir = "UP" | "DOWN" | "LEFT" | "RIGHT";
+  type Mode = "tutorial" | "practice" | "cpu" | "play" | "compete";
+  type EndReason = "captured" | "resigned" | "timeout" | "stalled" | "aborted";
+  type Status = "pending" | "counted" | "review" | "unranked" | "no_contest" | "excluded";
+  type Page<T> = { rows: T[]; next: string | null };
+
+  type Cause =
+    | { t: "LAUNCH"; pc: string; from: Square; path: Square[] }
+    | { t: "CAPTURE"; at: Square; pc: string }
+    | { t: "CHAIN"; at: Square }
+    | { t: "TURN_END"; next: Side | null };
+  type Action = { type: Verb; from: Square; dir: Dir };
+  type Resolved = Action & { causes: Cause[] };
+
+  type Chained = { seq: number; at: number; sig: string };
+  type Start = Chained & {
+    type: "START";
+    ledger: string;
+    rules: string;
+    mode: Mode;
+    origin: "hosted" | "imported" | "uploaded";
+    players: Sides<string>;
+    firstMove: Side;
+    position?: string;
+    turnLimitMs?: number;
+    stallTurns?: number;
+  };
+  type Acted = Chained & Resolved & { turn: number; actor: Side; goopDelta: number };
+  type End = Chained & { type: "END"; winner: Side | null; reason: EndReason; position: string };
+  type Event = Start | Acted | End;
+
+  type KeyUse = {
+    key: string;
+    fromEntry: number;
+    at: number;
+    handover: { byOld: string; byNew: string } | null;
+  };
+  type Keys = { ledger: string; current: string; keys: KeyUse[] };
+  type Replay = {
+    format: number;
+    code: string;
+    names: Sides<string>;
+    events: Event[];
+    seal: { key: string; seq: number; signature: string };
+    keys?: KeyUse[];
+  };
+  type Frame = { seq: number; position: string; sig: string };
+  type Receipt = { code: string; seq: number; sig: string; key: string; signature: string };
+  type Appended = { event: Event; receipt: Receipt | null; then: Event[] };
+  type Legal = { seq: number; actions: Resolved[] };
+  type Queue = { state: "idle" | "waiting" | "matched"; code: string | null };
+  type Rules = { default: string; rules: ({ id: string } & Record<string, unknown>)[] };
+
+  type Account = { player: string; name: string };
+  type Appeal = { code: string; player: string; note: string | null; at: number; open: boolean };
+  type Verdict = { status: Status; reason: string | null; flags: string[]; atFault: Side[] };
+  type MatchState = {
+    code: string;
+    state: "waiting" | "live" | "ended" | "expired";
+    mode: Mode;
+    rules: string;
+    turnLimitMs: number | null;
+    seq: number | null;
+    toAct: Side | null;
+    players: Sides<string> | null;
+    names: Sides<string> | null;
+    host: Account | null;
+    deadlineAt: number | null;
+    now: number;
+    you: Side | null;
+    canCount: boolean | null;
+    cannotCount: string | null;
+    verdict: (Verdict & { appeal: Appeal | null }) | null;
+  };
+  type Me = Account & {
+    forever: number;
+    openMatches: MatchState[];
+    rankedPlayLeft: number | null;
+    prizes: { season: string; claimCode: string }[];
+  };
+
+  type Share = { goop: number; steals: number; wins: number; losses: number };
+  type Leader = Account & Share & { rank: number };
+  type Seasons = { current: string; seasons: { id: string }[] };
+  type Evidence = Account & {
+    detector: string;
+    strength: "doubt" | "settled";
+    code: string;
+    sentence: string;
+    matches: string[];
+  };
+  type Flag = { kind: string; evidence?: Evidence };
+  type MatchRow = {
+    code: string;
+    status: Status;
+    reason: string | null;
+    atFault: Side[];
+    flags: Flag[];
+    ruled: boolean;
+    season: string;
+    mode: Mode;
+    players: Sides<string>;
+    names: Sides<string>;
+    winner: Side | null;
+    turns: number;
+    matchGoop: Sides<number>;
+    forever: Sides<number>;
+    standings: Sides<Share>;
+    endedAt: number;
+  };
+  type Deed = {
+    at: number;
+    by: string;
+    action: string;
+    reason: string;
+    code: string | null;
+    atFault: Side[];
+    player: string | null;
+  };
+  type Audit = {
+    sound: boolean;
+    complete: boolean;
+    events: number;
+    faults: { seq: number | null; kind: string; detail: string }[];
+    status: Status | null;
+    flags: Flag[];
+    match: MatchRow | null;
+    thinkTimes: Sides<{ medianMs: number; slowestMs: number; spread: number } | null>;
+    timeout: { turnBeganAt: number; deadlineAt: number; downtime: unknown[] } | null;
+    rulings: Deed[];
+    appeals: Appeal[];
+  };
+  type Case = {
+    id: string;
+    goopAtStake: number;
+    accounts: Account[];
+    matches: { code: string; status: Status }[];
+    evidence: Flag[];
+    appeals: Appeal[];
+  };
+  type Source = { goop: number; matches: number; wins: number };
+  type Dossier = Account & {
+    season: string;
+    total: Source;
+    byDoor: Record<Mode, Source>;
+    byOpponent: (Account & Source)[];
+    opponents: number;
+    fromNewAccounts: Source;
+    byHour: number[];
+    statuses: Record<Status, number>;
+  };
+}
