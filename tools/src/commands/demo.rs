@@ -1,7 +1,7 @@
 use anyhow::{Context as _, Result};
 use serde_json::json;
-use sodtori_api::service::{Clock, SystemClock};
-use sodtori_api::wire::{LeaderboardRow, MatchRow, Seasons};
+use sodtori_api::service::{Clock, Role, SystemClock};
+use sodtori_api::wire::{LeaderboardRow, MatchRow, NewToken, Seasons, StaffToken};
 use sodtori_ledger::DataDir;
 
 use super::import;
@@ -45,14 +45,20 @@ fn invite(client: &Client, data: &str, matches: u64, out: &mut Output) -> Result
         Ok(rows.first().with_context(|| format!("no match is {status}"))?.code)
     };
     let (code, excluded, url) = (latest("counted")?, latest("excluded")?, client.url());
-    let links = [
-        format!("{url}{board}?limit=10"),
-        format!("{url}/v1/replays/{code}"),
-        format!("{url}/v1/replays/{excluded}/audit"),
-        format!("{url}/v1/players/{leader}"),
-        format!("{url}/v1/empire"),
-        format!("{url}/openapi.json"),
+    let pages = [
+        ("the leaderboards", format!("{url}/?season={season}")),
+        ("a replay", format!("{url}/r/{code}")),
+        ("an excluded one", format!("{url}/r/{excluded}")),
+        ("the leader", format!("{url}/players/{leader}")),
+        ("play a match", format!("{url}/play")),
+        ("the review desk", format!("{url}/review")),
+        ("the API", format!("{url}/openapi.json")),
     ];
+    let moderator = NewToken { name: "demo".into(), role: Role::Moderator };
+    let token = client
+        .post::<StaffToken>("/v1/admin/tokens", &[], &moderator)?
+        .token
+        .context("no token")?;
     // The program as it was called, so that the commands work before it is installed.
     let program = std::env::args_os().next().unwrap_or("sodtori".into());
     let sodtori = format!("{} --data {}", quoted(&program.to_string_lossy()), quoted(data));
@@ -66,13 +72,18 @@ fn invite(client: &Client, data: &str, matches: u64, out: &mut Output) -> Result
         format!("{sodtori} audit --all"),
     ];
     if out.json {
-        out.object(&json!({ "url": url, "data": data, "links": links, "commands": commands }))?;
+        let links = pages.map(|(_, link)| link);
+        out.object(&json!({
+            "url": url, "data": data, "links": links, "commands": commands, "moderatorToken": token,
+        }))?;
         return Ok(out.print()?);
     }
     out.line(format_args!(
         "The goop is fresh: {}, simulated, served at {url}",
         count(matches, "match")
     ))?;
+    let mut links = pages.map(|(what, link)| format!("{what:<17}{link}")).to_vec();
+    links.push(format!("{:<17}{token}", "the desk's token"));
     for (heading, lines) in [("Open these:", &links[..]), ("Or, in another terminal:", &commands)] {
         out.line("")?;
         out.line(heading)?;
