@@ -253,7 +253,7 @@ fn a_token_is_neither_stored_nor_logged() {
     };
     assert!(holds("sodtori-data/archive/db", "Findable") && holds("server.log", "/v1/me"));
     assert!(
-        ["sodtori-data/archive/db", "sodtori-data/live", "server.log"]
+        ["sodtori-data/archive/db", "sodtori-data/commits", "server.log"]
             .into_iter()
             .all(|file| !holds(file, &guest.token[14..]))
     );

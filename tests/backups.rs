@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use sodtori_ledger::store::View;
-use sodtori_ledger::{ARCHIVE, DataDir};
+use sodtori_ledger::{ARCHIVE, DataDir, SEALED};
 
 use crate::harness::*;
 use crate::players::*;
@@ -168,7 +168,9 @@ fn a_restore_that_is_killed_is_no_ledger_and_can_be_run_again() {
         &std::fs::read(&file).unwrap()[..9000],
     )
     .unwrap();
-    eventually(|| copy.path("sodtori-data/live").metadata().ok().filter(|live| live.len() > 0));
+    eventually(|| {
+        copy.path("sodtori-data/commits").metadata().ok().filter(|commits| commits.len() > 30)
+    });
     restore.kill().and_then(|()| restore.wait()).unwrap();
     copy.run(&["serve", "--listen", "127.0.0.1:0"]).exits(1).says("cut short");
     copy.run(&["restore", &file]).exits(0);
@@ -182,10 +184,10 @@ fn a_damaged_record_is_reported_and_is_neither_served_nor_restored_as_sound() {
     {
         let dir = DataDir::lock(&home.path("sodtori-data")).unwrap();
         let db = dir.store(1).unwrap();
-        let (mut record, mut txn) =
-            (db.get(&ARCHIVE, &code.parse().unwrap()).unwrap().unwrap(), db.txn());
+        let position = db.get(&SEALED, &code.parse().unwrap()).unwrap().unwrap();
+        let (mut record, mut txn) = (db.get(&ARCHIVE, &position).unwrap().unwrap(), db.txn());
         record.0[90] ^= 1;
-        txn.put(&ARCHIVE, &code.parse().unwrap(), &record);
+        txn.put(&ARCHIVE, &position, &record);
         txn.commit().unwrap();
     }
     home.run(&["audit", "--all"]).exits(1).says(&code).says("damaged");

@@ -137,11 +137,9 @@ fn fdatasync_comes_between_each_write_and_its_reply() {
     let trace = std::fs::read_to_string(home.path("trace")).unwrap();
     let requests: Vec<_> = trace.split("\"POST ").skip(1).collect();
     assert_eq!(requests.len(), 6);
-    for (request, file) in
-        requests.into_iter().zip(["/live>"; 5].into_iter().chain(["/archive/db>"]))
-    {
+    for request in requests {
         let before_reply = request.split_once("\"HTTP/1.1 20").unwrap().0;
-        let on_file = |line: &&str, call: &str| line.contains(call) && line.contains(file);
+        let on_file = |line: &&str, call: &str| line.contains(call) && line.contains("/commits>");
         let written = before_reply
             .lines()
             .skip_while(|line| !(on_file(line, "pwrite64(") && line.contains(code_in(&path))));

@@ -117,7 +117,10 @@ fn every_metric_that_an_alert_or_the_dashboard_names_is_served() {
         let names: Vec<_> = words.filter(|word| word.starts_with("sodtori_")).collect();
         assert!(names.len() >= 8);
         for name in names {
-            assert!([' ', '{'].iter().any(|next| text(&served).contains(&format!("\n{name}{next}"))), "{name}");
+            assert!(
+                [' ', '{'].iter().any(|next| text(&served).contains(&format!("\n{name}{next}"))),
+                "{name}"
+            );
         }
     }
 }

@@ -157,7 +157,7 @@ impl DataDir {
     /// Takes away a store that was never a whole ledger. A key stays.
     pub fn discard(self) -> io::Result<()> {
         fs::remove_dir_all(self.path.join("archive"))?;
-        ["live", FORMAT_FILE, LOCK_FILE]
+        ["commits", FORMAT_FILE, LOCK_FILE]
             .iter()
             .try_for_each(|name| fs::remove_file(self.path.join(name)))
     }

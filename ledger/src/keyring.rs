@@ -71,7 +71,7 @@ impl Ledger {
         let mut ring = self.keyring.0.write();
         let learnt = ring.keys.len() - known;
         ring.keys.extend(later.into_iter().skip(learnt).map(|(_, used)| used));
-        let file = ring.secret.as_ref().and_then(|secret| secret.1.as_ref());
+        let file = ring.secret.as_ref().and_then(|secret| secret.file.as_ref());
         if let Some(secret) = file.and_then(|file| file.load(Some(ring.current()))) {
             ring.secret = Some(Arc::new(secret));
         }
@@ -82,8 +82,8 @@ impl Ledger {
     pub fn rotate(&self, seed: [u8; 32], now_ms: u64) -> Result<(), StoreError> {
         let mut appender = self.appender()?;
         let (old, place) = self.signer_for(&mut appender.txn)?;
-        let new = SecretKey::from_seed(seed).kept_in(old.1.clone());
-        if let Some(file) = &new.1 {
+        let new = SecretKey::from_seed(seed).kept_in(old.file.clone());
+        if let Some(file) = &new.file {
             file.stage(&new)
                 .map_err(|error| failed(format!("the key file cannot be written: {error}")))?;
         }
@@ -94,7 +94,7 @@ impl Ledger {
         let mut ring = self.keyring.0.write();
         appender.commit()?;
         ring.keys.push(used);
-        let promoted = new.1.as_ref().and_then(|file| file.load(Some(used.key)));
+        let promoted = new.file.as_ref().and_then(|file| file.load(Some(used.key)));
         ring.secret = Some(Arc::new(promoted.unwrap_or(new)));
         Ok(())
     }

@@ -1,7 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use ed25519_dalek::VerifyingKey;
 
 use crate::key_file::KeyFile;
 use crate::text::{TextError, excerpt, text_form};
@@ -23,7 +24,12 @@ macro_rules! hex_text {
     ($name:ident, $what:literal, $bytes:ident, $bytes_mut:ident) => {
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(&const_hex::encode(self.0.$bytes()))
+                self.0
+                    .$bytes()
+                    .as_chunks::<32>()
+                    .0
+                    .iter()
+                    .try_for_each(|half| f.write_str(const_hex::Buffer::<32>::new().format(half)))
             }
         }
 
@@ -61,30 +67,39 @@ impl PublicKey {
     }
 }
 
-/// The ledger's signing key.
-pub struct SecretKey(SigningKey, pub(crate) Option<KeyFile>);
+/// The ledger's signing key. Ed25519 is deterministic, so AWS-LC gives the signatures that dalek
+/// would, in under half the time. dalek still verifies, as it has the strict check and batches.
+pub struct SecretKey {
+    seed: [u8; 32],
+    pair: Ed25519KeyPair,
+    pub(crate) file: Option<KeyFile>,
+}
 
 impl SecretKey {
     pub fn from_seed(seed: [u8; 32]) -> SecretKey {
-        SecretKey(SigningKey::from_bytes(&seed), None)
+        let pair = Ed25519KeyPair::from_seed_unchecked(&seed).expect("any 32 bytes are a seed");
+        SecretKey { seed, pair, file: None }
     }
 
-    pub fn seed(&self) -> [u8; 32] {
-        self.0.to_bytes()
+    pub(crate) fn seed(&self) -> [u8; 32] {
+        self.seed
     }
 
     pub(crate) fn kept_in(self, file: Option<KeyFile>) -> SecretKey {
-        SecretKey(self.0, file)
+        SecretKey { file, ..self }
     }
 
     /// Each kind of message begins with its own domain tag. A note's is the ledger's name.
     pub(crate) fn sign(&self, message: &[u8]) -> Signature {
-        let signature = self.0.sign(message);
-        Signature([*signature.r_bytes(), *signature.s_bytes()])
+        let mut signature = Signature(Default::default());
+        signature.0.as_flattened_mut().copy_from_slice(self.pair.sign(message).as_ref());
+        signature
     }
 
     pub fn public(&self) -> PublicKey {
-        PublicKey(self.0.verifying_key().to_bytes())
+        let mut key = PublicKey([0; 32]);
+        key.0.copy_from_slice(self.pair.public_key().as_ref());
+        key
     }
 
     pub fn sign_head(&self, code: Code, seq: u16, sig: Sig) -> Receipt {

@@ -13,8 +13,9 @@ use crate::{
     SecretKey, Start,
 };
 
-/// Every sealed match.
-pub const ARCHIVE: Table<Code, Record> = Table::new(0x01, "archive");
+/// Every sealed match, by its place in the journal. In that order, sled never rewrites old pages.
+pub const ARCHIVE: Table<u64, Record> = Table::new(0x01, "archive");
+pub const SEALED: Table<Code, u64> = Table::new(0x06, "archive by code");
 
 /// The only writer of matches and of the journal.
 pub struct Ledger {
@@ -101,10 +102,10 @@ impl Ledger {
 
     /// Whether `code` is unused. If so, `txn` commits only while it still is.
     pub fn claim(&self, txn: &mut Txn<'_>, code: Code) -> Result<bool, StoreError> {
-        let free = txn.get(&LIVE, &code)?.is_none() && txn.get(&ARCHIVE, &code)?.is_none();
+        let free = txn.get(&LIVE, &code)?.is_none() && txn.get(&SEALED, &code)?.is_none();
         if free {
             txn.expect(&LIVE, &code, None);
-            txn.expect(&ARCHIVE, &code, None);
+            txn.expect(&SEALED, &code, None);
         }
         Ok(free)
     }
@@ -123,6 +124,12 @@ impl Ledger {
     /// A match, sealed or live.
     pub fn find(&self, code: Code) -> Result<Option<MatchLog>, LedgerError> {
         Ok(self.hold(code)?.map(|held| held.log))
+    }
+
+    /// The match that the journal sealed at `position`.
+    pub fn archived(&self, position: u64, code: Code) -> Result<MatchLog, LedgerError> {
+        let missing = || LedgerError::Damaged { code, why: "the archive lacks it".into() };
+        self.db.get(&ARCHIVE, &position)?.ok_or_else(missing)?.unpack(self, code)
     }
 
     /// The replay document of a stored match, folded from event 0.
@@ -153,11 +160,11 @@ impl Ledger {
 
     /// Stores a sealed match's rebuilt snapshots. Its events and its seal stay as they are.
     pub fn mend(&self, txn: &mut Txn<'_>, log: &mut MatchLog) {
-        let Some(signed) = log.signed.filter(|_| log.entry.is_some() && log.mended()) else {
+        let Some((signed, entry)) = log.signed.zip(log.entry).filter(|_| log.mended()) else {
             return;
         };
         if let Some(place) = self.keys().iter().position(|used| used.key == signed.key) {
-            txn.put(&ARCHIVE, &log.code, &Record::pack(log, &signed, place as u32));
+            txn.put(&ARCHIVE, &entry, &Record::pack(log, &signed, place as u32));
         }
     }
 

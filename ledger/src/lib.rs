@@ -38,7 +38,7 @@ pub use ids::{PlayerId, Seat};
 pub use key_file::KeyFile;
 pub use key_history::{Handover, KeyUse};
 pub use keys::{PublicKey, Receipt, SecretKey, Sig, Signature};
-pub use ledger::{ARCHIVE, Ledger};
+pub use ledger::{ARCHIVE, Ledger, SEALED};
 pub use live::Held;
 pub use match_log::{MAX_EVENTS, MatchLog};
 pub use record::Record;

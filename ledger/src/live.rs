@@ -2,7 +2,7 @@
 //! space comes back.
 
 use crate::store::{StoreError, Table, Txn, View};
-use crate::{ARCHIVE, Code, Ledger, LedgerError, MatchLog, Record};
+use crate::{ARCHIVE, Code, Ledger, LedgerError, MatchLog, Record, SEALED};
 
 /// An empty record reserves the code of a match that has not started.
 pub(crate) const LIVE: Table<Code, Record> = Table::new(0x81, "live matches");
@@ -26,10 +26,9 @@ impl Held {
         Held { log, read: Some(Record(Vec::new())) }
     }
 
-    /// Makes `txn` commit only if the match is still as it was read, and not sealed.
+    /// Makes `txn` commit only if the match is still as it was read, which a sealed one never is.
     pub fn expect_unchanged(&self, txn: &mut Txn<'_>) {
         txn.expect(&LIVE, &self.log.code, self.read.as_ref());
-        txn.expect(&ARCHIVE, &self.log.code, None);
     }
 }
 
@@ -39,11 +38,14 @@ impl Ledger {
         txn.put(&LIVE, &code, &Record(Vec::new()));
     }
 
-    /// The stored record of a match. The archive wins over live events that await clean-up.
+    /// The stored record of a match. Sealing it drops its live record, in the same commit.
     pub fn record(&self, code: Code) -> Result<Option<Record>, StoreError> {
-        // In this order, a match that is sealed and cleaned up between the reads is still found.
-        let live = self.db().get(&LIVE, &code)?.filter(|record| !record.0.is_empty());
-        Ok(self.db().get(&ARCHIVE, &code)?.or(live))
+        // In this order, a match that is sealed between the reads is still found.
+        if let Some(live) = self.db().get(&LIVE, &code)? {
+            return Ok(Some(live).filter(|record| !record.0.is_empty()));
+        }
+        let Some(position) = self.db().get(&SEALED, &code)? else { return Ok(None) };
+        self.db().get(&ARCHIVE, &position)?.ok_or_else(|| ARCHIVE.damaged(&position)).map(Some)
     }
 
     /// Up to `limit` codes that are live or reserved, in order, from just after `after`.
@@ -68,13 +70,10 @@ impl Ledger {
         Ok(())
     }
 
-    /// Drops a reservation, a match with undo, or the live copy of a sealed match.
-    /// A match that gave receipts and is not sealed stays.
+    /// Drops a reservation, or a match with undo. A match that gave receipts stays.
     pub fn clear_live(&self, txn: &mut Txn<'_>, code: Code) -> Result<(), LedgerError> {
         let Some(record) = txn.guard(&LIVE, &code)? else { return Ok(()) };
-        let spent = record.0.is_empty()
-            || txn.get(&ARCHIVE, &code)?.is_some()
-            || record.unpack(self, code)?.start.mode.has_undo();
+        let spent = record.0.is_empty() || record.unpack(self, code)?.start.mode.has_undo();
         if !spent {
             return Err(LedgerError::NotEnded(code));
         }

@@ -54,11 +54,6 @@ impl Record {
         Record(bytes)
     }
 
-    /// The journal position that the record claims, unchecked.
-    pub fn claimed_entry(&self) -> Option<u64> {
-        decode_prefix::<Truth>(&self.0)?.0.entry
-    }
-
     /// Reads the match, with its head folded from the last snapshot.
     pub(crate) fn unpack(&self, ledger: &Ledger, code: Code) -> Result<MatchLog, LedgerError> {
         let mut log = self.unfolded(ledger, code)?;

@@ -90,7 +90,7 @@ fn a_flipped_byte_in_a_record_is_refused_or_changes_no_answer() {
         let mut damaged = record.clone();
         damaged.0[at] ^= 0x11;
         let mut txn = ledger.db().txn();
-        txn.put(&ARCHIVE, &log.code(), &damaged);
+        txn.put(&ARCHIVE, &log.entry().unwrap(), &damaged);
         txn.commit().unwrap();
         if let Ok(found) = ledger.find(log.code()) {
             let mut found = found.unwrap();

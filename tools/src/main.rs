@@ -21,6 +21,10 @@ use crate::args::Args;
 use crate::context::Context;
 use crate::output::Output;
 
+/// The system's allocator takes a third of an import's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// How a command that ran to its end went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Verdict {

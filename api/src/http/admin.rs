@@ -11,7 +11,7 @@ use super::{Answer, call};
 use crate::service::{Audience, Service};
 use crate::wire::{
     Audit, ImportBatch, ImportResults, MAX_IMPORT_BATCH_BYTES, MatchFilter, MatchRow, MatchState,
-    Page, Paging, Player, Rebuilt, Sweep, UserBatch, UserResults,
+    Page, Paging, Player, Rebuilt, Sweep, SweepPart, UserBatch, UserResults,
 };
 
 pub(super) fn routes(config: &mut ServiceConfig) {
@@ -79,6 +79,9 @@ async fn audit_match(service: Data<Service>, _: Moderator, code: MatchCode) -> A
 
 #[derive(Deserialize, IntoParams)]
 struct SweepOptions {
+    /// By default, one part after the other.
+    #[param(inline)]
+    part: Option<SweepPart>,
     /// The last page's `next`.
     cursor: Option<String>,
     /// Verify each signature on its own, not in batches.
@@ -94,7 +97,7 @@ async fn audit_ledger(
     options: Query<SweepOptions>,
 ) -> Answer<Sweep> {
     call(&service, move |service| {
-        service.sweep(options.cursor.as_deref(), options.strict == Some(true))
+        service.sweep(options.part, options.cursor.as_deref(), options.strict == Some(true))
     })
     .await
     .map(Json)

@@ -104,7 +104,13 @@ impl FromRequest for Caller {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let visit = visit(request);
-        check(request, move |service| service.caller(&visit))
+        match request
+            .app_data::<Data<Service>>()
+            .filter(|service| service.knows_at_a_glance(&visit))
+        {
+            Some(service) => Box::pin(ready(service.caller(&visit))),
+            None => check(request, move |service| service.caller(&visit)),
+        }
     }
 }
 

@@ -30,11 +30,12 @@ use crate::{Problem, ProblemCode};
 type Answer<T> = Result<Json<T>, Problem>;
 
 fn routes(config: &mut ServiceConfig) {
+    // Routes are tried in turn, so the busiest come first.
+    play::routes(config);
     replays::routes(config);
     standings::routes(config);
     accounts::routes(config);
     lobby::routes(config);
-    play::routes(config);
     config.service(events::events);
     moderation::routes(config);
     tokens::routes(config);
@@ -55,4 +56,12 @@ pub(crate) async fn call<T: Send + 'static>(
     done.map_err(|_| {
         ProblemCode::Internal.because("the request failed inside the server: tell its operator")
     })?
+}
+
+/// For `work` that reads a few rows and writes none. Changing threads would cost more than it does.
+async fn glance<T: Send + 'static>(
+    service: &Data<Service>,
+    work: impl FnOnce(&Service) -> Result<T, Problem> + Send + 'static,
+) -> Result<T, Problem> {
+    if service.reads_are_quick() { work(service) } else { call(service, work).await }
 }

@@ -2,17 +2,18 @@
 
 use actix_web::web::{Data, Json, Payload};
 use actix_web::{HttpRequest, HttpResponse, get, post};
+use sodtori_ledger::store::StoreError;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::extract::{InPath, MatchCode, small_body};
 use super::respond::made;
 use super::{Answer, call};
 use crate::Problem;
-use crate::service::{Caller, Service, Visit};
+use crate::service::{Caller, Effect, Service, Visit};
 use crate::wire::{Appended, Legal, MatchState, NewAction, Undo};
 
 pub(super) fn routes(config: &mut ServiceConfig) {
-    config.service(state).service(legal).service(act).service(resign).service(undo);
+    config.service(act).service(state).service(legal).service(resign).service(undo);
 }
 
 /// Where a match stands.
@@ -45,9 +46,34 @@ async fn act(
     payload: Payload,
 ) -> Result<HttpResponse, Problem> {
     let action: NewAction = small_body(&request, payload).await?;
+    if service.reads_are_quick() {
+        // A task of its own, so that watchers are told even if the player hangs up.
+        let quick = actix_web::rt::spawn(act_in_place(service.clone(), caller, code, action));
+        if let Some(appended) = quick.await.unwrap_or(Ok(None))? {
+            return Ok(made(Effect::Made, appended));
+        }
+    }
     let (appended, effect) =
         call(&service, move |service| service.act(&caller, code.0, action)).await?;
     Ok(made(effect, appended))
+}
+
+/// Waits for the commit without holding a thread. `None` if the action is not the usual case.
+async fn act_in_place(
+    service: Data<Service>,
+    caller: Caller,
+    code: MatchCode,
+    action: NewAction,
+) -> Result<Option<Appended>, Problem> {
+    let (tell, durable) = tokio::sync::oneshot::channel();
+    let tell = Box::new(move |result| _ = tell.send(result));
+    let Some(played) = service.begin_act(&caller, code.0, action, tell)? else { return Ok(None) };
+    match durable.await {
+        Ok(Err(StoreError::Conflict)) | Err(_) => Ok(None),
+        Ok(committed) => {
+            committed.map_err(Problem::from).and_then(|()| service.acted(played).map(Some))
+        }
+    }
 }
 
 /// Resigns, on either side's turn.

@@ -8,7 +8,7 @@ use utoipa::IntoParams;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::extract::{InPath, MatchCode, body};
-use super::{Answer, call};
+use super::{Answer, call, glance};
 use crate::Problem;
 use crate::service::{Audience, Service, Visit};
 use crate::wire::{Audit, Frame, Keys, MAX_MATCH_BYTES, Rules};
@@ -26,7 +26,7 @@ async fn replay(
     code: MatchCode,
     request: HttpRequest,
 ) -> Result<HttpResponse, Problem> {
-    let replay = call(&service, move |service| service.replay(code.0)).await?;
+    let replay = glance(&service, move |service| service.replay(code.0)).await?;
     // Weak, as it is the same for every compression. Names can change, so caches must ask again.
     let state = format!("{}{:?}{}", replay.seal.signature, replay.names, replay.keys.len());
     let tag = EntityTag::new_weak(blake3::hash(state.as_bytes()).to_hex()[..24].to_owned());

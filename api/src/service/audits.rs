@@ -4,7 +4,7 @@ use sodtori_ledger::store::View;
 use sodtori_ledger::{ARCHIVE, Code, MatchLog, journal};
 
 use super::{Audience, Service};
-use crate::wire::{Audit, MatchStatus, Rebuilt, Sweep};
+use crate::wire::{Audit, MatchStatus, Rebuilt, Sweep, SweepPart};
 use crate::{Problem, ProblemCode};
 
 impl Service {
@@ -52,13 +52,19 @@ impl Service {
         Ok(audit)
     }
 
-    pub fn sweep(&self, cursor: Option<&str>, strict: bool) -> Result<Sweep, Problem> {
-        let stage = cursor
-            .map_or(Ok(Stage::FIRST), serde_json::from_str)
-            .map_err(|_| Problem::bad_cursor())?;
+    pub fn sweep(
+        &self,
+        part: Option<SweepPart>,
+        cursor: Option<&str>,
+        strict: bool,
+    ) -> Result<Sweep, Problem> {
+        let first = if part == Some(SweepPart::Derived) { Stage::Derived } else { Stage::FIRST };
+        let stage =
+            cursor.map_or(Ok(first), serde_json::from_str).map_err(|_| Problem::bad_cursor())?;
         let Swept { matches, events, faults, next } =
             integrity::sweep(&self.ledger, &self.standings, stage, strict)?;
         self.metrics.audit_faults.inc_by(faults.len() as u64);
+        let next = next.filter(|&next| part.is_none() || next != Stage::Derived);
         let entries = journal::length(self.db())?;
         let checked = if let Some(Stage::Journal(position)) = next { position } else { entries };
         let next = next.as_ref().map(serde_json::to_string).transpose();
@@ -71,7 +77,8 @@ impl Service {
         let (mut snapshots_mended, mut damaged) = (0, Vec::new());
         let mut txn = self.db().txn();
         for row in self.db().scan(ARCHIVE.all()) {
-            let (code, record) = row?;
+            let (position, record) = row?;
+            let code = journal::summary(self.db(), position)?.code;
             match record.refold(&self.ledger, code) {
                 Ok((mut log, _)) if log.mended() => {
                     self.ledger.mend(&mut txn, &mut log);

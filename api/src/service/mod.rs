@@ -109,6 +109,11 @@ impl Service {
         Ok(self.ledger.signer().map(drop)?)
     }
 
+    /// Whether a few reads are over in microseconds, so that a thread may do them between requests.
+    pub(crate) fn reads_are_quick(&self) -> bool {
+        !self.db().store().is_remote()
+    }
+
     fn db(&self) -> &Db {
         self.ledger.db()
     }

@@ -84,7 +84,7 @@ impl From<DocumentAudit> for Audit {
 }
 
 /// One page of the audit of the whole ledger.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Sweep {
     pub matches: u64,
     pub events: u64,
@@ -107,4 +107,14 @@ pub struct Rebuilt {
     pub snapshots_mended: u64,
     /// Matches whose events are damaged, which no rebuild can mend.
     pub damaged: Vec<Code>,
+}
+
+/// A half of the audit of the whole ledger. The two can be asked for at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum SweepPart {
+    /// The journal, and every match.
+    Matches,
+    /// The index of codes, the log's hashes and the standings.
+    Derived,
 }

@@ -15,6 +15,9 @@ pub struct ImportBatch {
     pub matches: Vec<ImportItem>,
     /// Check only. Batches that share this number see each other's matches as already there.
     pub dry_run: Option<u32>,
+    /// Another batch follows, so the answer need not wait for statuses and standings.
+    #[serde(default)]
+    pub more: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -101,7 +101,7 @@ impl Witness {
         let mut cursor = None;
         // Among the rest, this holds the standings to a fresh fold.
         while let Some(next) = {
-            let page = nodes[0].sweep(cursor.as_deref(), true).unwrap();
+            let page = nodes[0].sweep(None, cursor.as_deref(), true).unwrap();
             assert_eq!(page.faults, []);
             page.next
         } {

@@ -27,7 +27,7 @@ impl Bench<'_, '_> {
         let ledger = self.ledger;
         let measures: Vec<_> = entries
             .par_iter()
-            .map(|(_, entry)| measure(ledger, entry))
+            .map(|(position, entry)| measure(ledger, *position, entry))
             .collect::<Result<_, _>>()?;
         for ((position, entry), measures) in entries.iter().zip(measures) {
             match entry {
@@ -198,17 +198,17 @@ impl Bench<'_, '_> {
 }
 
 /// `None` for an entry that is not a match that could count.
-fn measure(ledger: &Ledger, entry: &Entry) -> Result<Option<Measures>, LedgerError> {
+fn measure(ledger: &Ledger, position: u64, entry: &Entry) -> Result<Option<Measures>, LedgerError> {
     let Entry::Sealed(summary) = entry else { return Ok(None) };
     if plain_verdict(summary).status != Status::Counted {
         return Ok(None);
     }
-    match ledger.find(summary.code) {
+    match ledger.archived(position, summary.code) {
         // One damaged record must not stop the gate. The audit reports it.
         Err(error @ LedgerError::Damaged { .. }) => {
             tracing::error!(%error, "the match is judged with no evidence");
             Ok(Some(Measures::default()))
         }
-        log => Ok(Some(log?.as_ref().map(Measures::of).unwrap_or_default())),
+        log => Ok(Some(Measures::of(&log?))),
     }
 }

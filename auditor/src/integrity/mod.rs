@@ -1,5 +1,6 @@
 //! Is a log sound? Every audit folds from event 0, and reports all the faults that it finds.
 
+mod derived;
 mod document;
 mod events;
 mod fault;

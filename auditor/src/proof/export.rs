@@ -42,22 +42,13 @@ impl Export {
             ENTRIES_PER_PIECE.min(self.left.end - self.left.start) as usize,
         )?;
         self.left.start = entries.last().ok_or_else(|| JOURNAL.damaged(&self.left.start))?.0 + 1;
-        for (_, entry) in entries {
+        for (position, entry) in entries {
             Frame::Entry(entry.to_bytes()).write(&mut out);
             if let Entry::Sealed(summary) = entry
                 && self.calendar.holds(self.season, summary.ended_at_ms)
             {
-                let missing = || LedgerError::Damaged {
-                    code: summary.code,
-                    why: "the archive lacks it".into(),
-                };
-                Frame::Match(
-                    ledger
-                        .find(summary.code)?
-                        .and_then(|log| log.to_portable())
-                        .ok_or_else(missing)?,
-                )
-                .write(&mut out);
+                let events = ledger.archived(position, summary.code)?.to_portable();
+                Frame::Match(events.ok_or(LedgerError::NotEnded(summary.code))?).write(&mut out);
             }
         }
         if self.left.is_empty() {

@@ -18,6 +18,8 @@ pub(super) struct Fold<'a, 'txn> {
     pub txn: &'a mut Txn<'txn>,
     /// The journal.
     pub log: &'a Db,
+    /// The stretch of it that is being applied.
+    pub stretch: &'a [(u64, Entry)],
     pub calendar: Calendar,
 }
 
@@ -74,7 +76,11 @@ impl Fold<'_, '_> {
         judge: Judge,
         verdict: &Verdict,
     ) -> Result<(), StoreError> {
-        let summary = journal::summary(self.log, sealed)?;
+        let near = self.stretch.binary_search_by_key(&sealed, |(position, _)| *position);
+        let summary = match near.map(|index| &self.stretch[index].1) {
+            Ok(Entry::Sealed(summary)) => *summary,
+            _ => journal::summary(self.log, sealed)?,
+        };
         let mut tally = self.txn.get(&TALLIES, &sealed)?.ok_or_else(|| TALLIES.damaged(&sealed))?;
         if tally.ruled && judge == Judge::Gate {
             return Ok(());

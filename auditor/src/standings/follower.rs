@@ -19,7 +19,12 @@ pub struct Standings {
 pub(super) fn advance(txn: &mut Txn<'_>, log: &Db, from: u64, end: u64) -> Result<u64, StoreError> {
     let limit = end.saturating_sub(from).min(ENTRIES_PER_STEP as u64) as usize;
     let entries = journal::read(log, from, limit)?;
-    let mut fold = Fold { calendar: txn.get(&CALENDAR, &())?.unwrap_or_default(), txn, log };
+    let mut fold = Fold {
+        calendar: txn.get(&CALENDAR, &())?.unwrap_or_default(),
+        txn,
+        log,
+        stretch: &entries,
+    };
     for (position, entry) in &entries {
         fold.apply(*position, entry)?;
     }

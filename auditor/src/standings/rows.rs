@@ -74,7 +74,7 @@ impl Reprice<'_, '_, '_> {
 
     /// The end of the latest match, up to this one, that still raises the player's score.
     fn last_raise(&self, player: PlayerId, board: Board) -> Result<u64, StoreError> {
-        let Fold { txn, log, calendar } = &*self.fold;
+        let Fold { txn, log, calendar, .. } = &*self.fold;
         let span = HISTORY.under(&player).from(&(player, calendar.span_ms(self.scope).start));
         for row in
             txn.scan(span.before(&(player, self.summary.ended_at_ms.saturating_add(1))).reversed())

@@ -5,7 +5,7 @@ use sodtori_auditor::integrity::{FaultKind, Stage, sweep};
 use sodtori_auditor::standings::{Board, COUNTERS, ROWS, Start};
 use sodtori_ledger::journal::{self, Entry, JOURNAL, Judge, Summary, Verdict};
 use sodtori_ledger::store::{Txn, View};
-use sodtori_ledger::{ARCHIVE, Code};
+use sodtori_ledger::{ARCHIVE, Code, Record, SEALED};
 
 use crate::world::*;
 
@@ -33,11 +33,11 @@ fn edited(edit: impl FnOnce(&mut Txn, Code)) -> World {
 }
 
 fn flip_record(from_end: usize) -> World {
-    edited(|txn, code| {
-        let mut record = txn.get(&ARCHIVE, &code).unwrap().unwrap();
+    edited(|txn, _| {
+        let mut record = txn.get(&ARCHIVE, &1).unwrap().unwrap();
         let at = record.0.len() - from_end;
         record.0[at] ^= 1;
-        txn.put(&ARCHIVE, &code, &record);
+        txn.put(&ARCHIVE, &1, &record);
     })
 }
 
@@ -49,7 +49,17 @@ fn a_damaged_record_or_snapshot() {
 
 #[test]
 fn a_match_dropped_from_the_archive_or_the_journal() {
-    assert_eq!(kinds(&edited(|txn, code| txn.delete(&ARCHIVE, &code))), [FaultKind::Journal]);
+    assert_eq!(kinds(&edited(|txn, _| txn.delete(&ARCHIVE, &1))), [FaultKind::Journal]);
+    assert_eq!(kinds(&edited(|txn, code| txn.delete(&SEALED, &code))), [FaultKind::Journal]);
+    assert_eq!(kinds(&edited(|txn, code| txn.put(&SEALED, &code, &3))), [FaultKind::Journal]);
+    assert_eq!(
+        kinds(&edited(|txn, _| txn.put(&SEALED, &"FAKE".parse().unwrap(), &1))),
+        [FaultKind::Journal]
+    );
+    assert_eq!(
+        kinds(&edited(|txn, _| txn.put(&ARCHIVE, &2, &Record(vec![])))),
+        [FaultKind::Journal]
+    );
     assert_eq!(
         kinds(&edited(|txn, _| txn.delete(&JOURNAL, &1))),
         [FaultKind::Journal, FaultKind::Standings]

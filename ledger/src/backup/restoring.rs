@@ -4,7 +4,7 @@
 use std::io::BufRead;
 
 use super::{BackupError, Reading};
-use crate::store::{Bytes, Db, FIRST_LIVE_TABLE, HALT, Halt, Range, StoreError, Txn, View};
+use crate::store::{Bytes, Db, HALT, Halt, Range, StoreError, Txn, View};
 
 const COMMIT_BYTES: usize = 4 << 20;
 
@@ -71,17 +71,16 @@ impl<'a> Restoring<'a> {
         self.write(others.map(|row| row.map(|(key, _)| (key, None))))
     }
 
-    /// `rows` come in order of their keys.
     fn write<E: From<StoreError>>(
         &self,
         rows: impl Iterator<Item = Result<(Bytes, Option<Bytes>), E>>,
     ) -> Result<(), E> {
-        let (mut txn, mut bytes, mut live) = (self.txn(), 0, false);
+        let (mut txn, mut bytes) = (self.txn(), 0);
         for row in rows {
             let (key, value) = row?;
-            if bytes > COMMIT_BYTES || live != (key[0] >= FIRST_LIVE_TABLE) {
+            if bytes > COMMIT_BYTES {
                 std::mem::replace(&mut txn, self.txn()).commit()?;
-                (bytes, live) = (0, key[0] >= FIRST_LIVE_TABLE);
+                bytes = 0;
             }
             // A row costs more than its bytes.
             bytes += 256 + value.as_ref().map_or(0, Vec::len);

@@ -1,6 +1,7 @@
 use super::{Certificate, Definition, Entry, JOURNAL, Judge, Verdict, length};
+use crate::live::LIVE;
 use crate::store::{Job, StoreError, Turn, Txn};
-use crate::{ARCHIVE, KeyUse, Ledger, LedgerError, MatchLog, PlayerId};
+use crate::{ARCHIVE, KeyUse, Ledger, LedgerError, MatchLog, Origin, PlayerId, SEALED};
 
 /// A commit that adds to the journal. The caller's own writes go in `txn`, and land with it.
 pub struct Appender<'a> {
@@ -22,8 +23,12 @@ impl<'a> Appender<'a> {
         let position = self.push(Entry::Sealed(summary));
         log.entry = Some(position);
         let record = self.ledger.pack(&mut self.txn, log)?;
-        self.txn.announce(log.code);
-        self.txn.insert(&ARCHIVE, &log.code, &record);
+        self.txn.put(&ARCHIVE, &position, &record);
+        self.txn.insert(&SEALED, &log.code, &position);
+        if log.start.origin == Origin::Hosted {
+            self.txn.delete(&LIVE, &log.code);
+            self.txn.announce(log.code);
+        }
         Ok(position)
     }
 

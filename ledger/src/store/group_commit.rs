@@ -3,39 +3,34 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
-use super::{Batch, Bytes, Job, Listener, Load, Range, Rows, Store, StoreError, failed};
+use super::{Answer, Batch, Bytes, Job, Listener, Load, Range, Rows, Store, StoreError, failed};
 
-type Waiting = (Batch, SyncSender<Result<(), StoreError>>);
+type Waiting = (Batch, Answer);
 
 /// Puts one writer thread in front of a store, so that all who are waiting share one sync.
 pub struct GroupCommit {
     store: Arc<dyn Store>,
     /// Taken on drop, which ends the writer.
     writer: Option<(SyncSender<Waiting>, JoinHandle<()>)>,
-    queued: AtomicUsize,
+    queued: Arc<AtomicUsize>,
 }
 
 impl GroupCommit {
     /// A commit that finds `queue_limit` others waiting fails as [`StoreError::Busy`].
     pub fn new(store: Arc<dyn Store>, queue_limit: usize) -> Result<GroupCommit, StoreError> {
         let (queue, jobs) = sync_channel(queue_limit);
-        let written = Arc::clone(&store);
-        let thread = std::thread::Builder::new().name("writer".into());
-        let thread = thread.spawn(move || drain(&*written, &jobs, queue_limit)).map_err(failed)?;
-        Ok(GroupCommit { store, writer: Some((queue, thread)), queued: AtomicUsize::new(0) })
+        let (written, queued) = (Arc::clone(&store), Arc::<AtomicUsize>::default());
+        let (thread, taken) =
+            (std::thread::Builder::new().name("writer".into()), Arc::clone(&queued));
+        let thread =
+            thread.spawn(move || drain(&*written, &jobs, queue_limit, &taken)).map_err(failed)?;
+        Ok(GroupCommit { store, writer: Some((queue, thread)), queued })
     }
 
     fn commit_one(&self, batch: Batch) -> Result<(), StoreError> {
-        let (queue, _) = self.writer.as_ref().ok_or_else(writer_gone)?;
         let (reply, result) = sync_channel(1);
-        queue.try_send((batch, reply)).map_err(|error| match error {
-            TrySendError::Full(_) => StoreError::Busy,
-            TrySendError::Disconnected(_) => writer_gone(),
-        })?;
-        self.queued.fetch_add(1, Ordering::Relaxed);
-        let result = result.recv();
-        self.queued.fetch_sub(1, Ordering::Relaxed);
-        result.map_err(|_| writer_gone())?
+        self.submit(batch, Box::new(move |result| _ = reply.send(result)));
+        result.recv().map_err(|_| writer_gone())?
     }
 }
 
@@ -43,14 +38,12 @@ fn writer_gone() -> StoreError {
     failed("the writer has stopped")
 }
 
-fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize) {
+fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize, queued: &AtomicUsize) {
     while let Ok(first) = jobs.recv() {
         let group = std::iter::once(first).chain(jobs.try_iter().take(group_limit));
-        let (batches, replies): (Vec<_>, Vec<_>) = group.unzip();
-        for (result, reply) in store.commit(batches).into_iter().zip(replies) {
-            // A caller that has gone needs no answer.
-            let _ = reply.send(result);
-        }
+        let (batches, answers): (Vec<_>, Vec<_>) = group.unzip();
+        queued.fetch_sub(batches.len(), Ordering::Relaxed);
+        store.commit(batches).into_iter().zip(answers).for_each(|(result, answer)| answer(result));
     }
 }
 
@@ -65,6 +58,22 @@ impl Store for GroupCommit {
 
     fn commit(&self, batches: Vec<Batch>) -> Vec<Result<(), StoreError>> {
         batches.into_iter().map(|batch| self.commit_one(batch)).collect()
+    }
+
+    fn submit(&self, batch: Batch, answer: Answer) {
+        let Some((queue, _)) = &self.writer else { return answer(Err(writer_gone())) };
+        self.queued.fetch_add(1, Ordering::Relaxed);
+        let (error, (_, answer)) = match queue.try_send((batch, answer)) {
+            Ok(()) => return,
+            Err(TrySendError::Full(job)) => (StoreError::Busy, job),
+            Err(TrySendError::Disconnected(job)) => (writer_gone(), job),
+        };
+        self.queued.fetch_sub(1, Ordering::Relaxed);
+        answer(Err(error));
+    }
+
+    fn is_remote(&self) -> bool {
+        self.store.is_remote()
     }
 
     fn health(&self) -> Result<(), StoreError> {

@@ -1,13 +1,11 @@
 //! A small store over bytes, and the typed tables that features declare on it.
 
+mod disk;
 mod group_commit;
 mod halt;
 mod key;
-mod live_shelf;
 mod memory;
 mod postgres;
-mod shelf;
-mod sled_store;
 mod snapshot;
 mod table;
 mod turn;
@@ -16,11 +14,11 @@ mod txn;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use disk::SledStore;
 pub use group_commit::GroupCommit;
 pub use halt::{HALT, Halt};
 pub use key::Key;
 pub use memory::{Fault, MemoryStore};
-pub use sled_store::SledStore;
 pub use table::{Span, Stored, Table};
 pub(crate) use table::{decode_prefix, encode};
 pub use turn::{Job, Turn, Turns};
@@ -32,14 +30,16 @@ pub type Bytes = Vec<u8>;
 
 pub type Rows = Vec<(Bytes, Bytes)>;
 
+/// Is told how a commit went. It must not block.
+pub type Answer = Box<dyn FnOnce(Result<(), StoreError>) + Send>;
+
 /// Hears what another process's commit announced. `None` means that some may have been missed.
 pub type Listener = Box<dyn Fn(Option<&str>) + Send>;
 
 /// Keys with their new values. `None` deletes.
 pub type Writes = BTreeMap<Bytes, Option<Bytes>>;
 
-/// Keys from this first byte up are short-lived. A store may keep them apart from the rest, so one
-/// batch cannot write both kinds. Its preconditions may read both.
+/// Keys from this first byte up are short-lived. A store may keep them apart from the rest.
 pub const FIRST_LIVE_TABLE: u8 = 0x80;
 
 pub trait Store: Send + Sync {
@@ -52,6 +52,16 @@ pub trait Store: Send + Sync {
     /// Commits each batch in order, whole or not at all, with one result for each.
     /// `Ok` means that the batch would survive a power cut.
     fn commit(&self, batches: Vec<Batch>) -> Vec<Result<(), StoreError>>;
+
+    /// Like `commit`, but a store with a writer of its own answers without blocking the caller.
+    fn submit(&self, batch: Batch, answer: Answer) {
+        answer(self.commit(vec![batch]).into_iter().collect());
+    }
+
+    /// Whether every read is a round trip to a server.
+    fn is_remote(&self) -> bool {
+        false
+    }
 
     /// `Err` once the store takes no more writes.
     fn health(&self) -> Result<(), StoreError>;
@@ -151,12 +161,6 @@ impl Batch {
         &self,
         current: impl Fn(&[u8]) -> Result<Option<Bytes>, StoreError>,
     ) -> Result<(), StoreError> {
-        if let (Some(first), Some(last)) =
-            (self.writes.keys().next(), self.writes.keys().next_back())
-            && is_live(first) != is_live(last)
-        {
-            return Err(StoreError::Failed("a batch wrote both live and lasting tables".into()));
-        }
         if !self.despite_halt
             && let Some(halt) = current(halt::KEY)?
         {
@@ -193,23 +197,24 @@ impl Range {
         if self.reversed { Box::new(rows.rev()) } else { Box::new(rows) }
     }
 
-    /// A scan of `base` as it would be with `overlay` written on top.
-    fn scan_with(
+    /// All of `overlay` that can matter to a scan: its first `limit` rows, and the deletions among them.
+    fn changes(&self, overlay: &Writes, limit: usize) -> Vec<(Bytes, Option<Bytes>)> {
+        let mut kept = 0;
+        let wanted = self.over(overlay).take_while(|(_, value)| {
+            let wanted = kept < limit;
+            kept += usize::from(value.is_some());
+            wanted
+        });
+        wanted.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+
+    /// A scan of `base` as it would be with `changes` written on top.
+    fn merge(
         &self,
-        overlay: &Writes,
+        changes: Vec<(Bytes, Option<Bytes>)>,
         limit: usize,
         base: impl FnOnce(usize) -> Result<Rows, StoreError>,
     ) -> Result<Rows, StoreError> {
-        // Only the overlay's first `limit` rows, and the deletions among them, can matter.
-        let mut kept = 0;
-        let changes: Vec<_> = self
-            .over(overlay)
-            .take_while(|(_, value)| {
-                let wanted = kept < limit;
-                kept += usize::from(value.is_some());
-                wanted
-            })
-            .collect();
         if changes.is_empty() {
             return base(limit);
         }
@@ -217,8 +222,8 @@ impl Range {
         let mut rows = BTreeMap::from_iter(base(limit.saturating_add(deleted))?);
         for (key, value) in changes {
             match value {
-                Some(value) => rows.insert(key.clone(), value.clone()),
-                None => rows.remove(key),
+                Some(value) => rows.insert(key, value),
+                None => rows.remove(&key),
             };
         }
         let rows = rows.into_iter();

@@ -1,7 +1,7 @@
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::{Batch, Bytes, HALT, Key, Range, Rows, Span, Store, StoreError, Stored, Table};
+use super::{Answer, Batch, Bytes, HALT, Key, Range, Rows, Span, Store, StoreError, Stored, Table};
 
 /// Typed reads, of the store or of a transaction on it.
 pub trait View: Sized {
@@ -187,6 +187,11 @@ impl Txn<'_> {
         }
         self.db.0.commit(vec![self.batch]).into_iter().collect()
     }
+
+    /// Like `commit`, for a thread that must not wait for the disk.
+    pub fn submit(self, answer: Answer) {
+        self.db.0.submit(self.batch, answer);
+    }
 }
 
 impl View for Txn<'_> {
@@ -195,7 +200,9 @@ impl View for Txn<'_> {
     }
 
     fn scan_bytes(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {
-        range.scan_with(&self.batch.writes, limit, |limit| self.db.scan_bytes(range, limit))
+        range.merge(range.changes(&self.batch.writes, limit), limit, |limit| {
+            self.db.scan_bytes(range, limit)
+        })
     }
 }
 

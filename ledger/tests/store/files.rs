@@ -1,6 +1,7 @@
 //! What a crash or a bad disk leaves of a data directory's store.
 
 use std::fs;
+use std::process::Command;
 
 use sodtori_ledger::store::*;
 
@@ -19,43 +20,72 @@ fn long_values_survive_a_reopening_and_never_become_sled_blobs() {
 }
 
 #[test]
-fn the_live_file_gives_its_space_back() {
+fn the_file_of_commits_gives_its_space_back_and_outlives_a_kill_at_any_stage() {
     let dir = tempfile::tempdir().unwrap();
     let db = sled(dir.path());
-    (0..200).for_each(|round| put(&db, &PASSING, round % 3, vec![round as u8; 100_000]).unwrap());
+    for round in 0..300 {
+        put(&db, &PASSING, round % 3, vec![round as u8; 100_000]).unwrap();
+        put(&db, &BLOBS, round % 100, vec![round as u8; 60_000 - 100 * round as usize]).unwrap();
+        if round % 50 == 49 {
+            // sled may be in the middle of a load, as at a kill.
+            let copy = tempfile::tempdir().unwrap();
+            let copied = ["commits", "archive"].map(|name| dir.path().join(name));
+            assert!(
+                Command::new("cp")
+                    .arg("-r")
+                    .args(copied)
+                    .arg(copy.path())
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            for table in [&PASSING, &BLOBS] {
+                assert!(
+                    sled(copy.path()).page(table.all(), 200).unwrap()
+                        == db.page(table.all(), 200).unwrap()
+                );
+            }
+        }
+    }
+    assert!(dir.path().join("commits").metadata().unwrap().len() < 30 << 20);
     drop(db);
-    assert!(dir.path().join("live").metadata().unwrap().len() < 5 << 20);
+    assert!(dir.path().join("commits").metadata().unwrap().len() < 1 << 20);
     let rows = sled(dir.path()).page(PASSING.all(), 9).unwrap();
-    assert_eq!(rows.iter().map(|(_, value)| value[0]).collect::<Vec<_>>(), [198, 199, 197]);
+    assert_eq!(rows.iter().map(|(_, value)| value[0]).collect::<Vec<_>>(), [41, 42, 43]);
 }
 
 #[test]
 fn a_torn_last_commit_is_dropped_and_damage_before_it_is_refused() {
     let (dir, mut ends) = (tempfile::tempdir().unwrap(), Vec::new());
-    let (db, path) = (sled(dir.path()), dir.path().join("live"));
+    let (db, path) = (sled(dir.path()), dir.path().join("commits"));
     for key in 0..3 {
         put(&db, &PASSING, key, vec![7; 20]).unwrap();
-        ends.push(fs::read(&path).unwrap().iter().rposition(|&byte| byte == 7).unwrap() + 1);
+        ends.push(fs::read(&path).unwrap().len());
     }
+    let killed = fs::read(&path).unwrap();
     drop(db);
-    let whole = fs::read(&path).unwrap();
+    let closed = fs::read(&path).unwrap();
     for torn in (ends[1]..ends[2]).step_by(5) {
-        fs::write(&path, &whole[..torn]).unwrap();
+        fs::write(&path, &killed[..torn]).unwrap();
         put(&sled(dir.path()), &PASSING, 9, vec![]).unwrap();
         let rows = sled(dir.path()).page(PASSING.all(), 9).unwrap();
         assert_eq!(rows.iter().map(|(key, _)| *key).collect::<Vec<_>>(), [0, 1, 9]);
     }
-    for damaged in (0..ends[2]).step_by(5) {
-        let mut bytes = whole.clone();
-        bytes[damaged] ^= 1;
-        fs::write(&path, bytes).unwrap();
-        let error = SledStore::open(dir.path()).err().unwrap().to_string();
-        assert!(error.contains("live is damaged at byte"), "{error}");
+    for (whole, vouched) in [(&killed, ends[1]), (&closed, closed.len() - 19)] {
+        for damaged in (0..vouched).step_by(5) {
+            let mut bytes = whole.clone();
+            bytes[damaged] ^= 1;
+            fs::write(&path, bytes).unwrap();
+            let error = SledStore::open(dir.path()).err().unwrap().to_string();
+            assert!(error.contains("commits is damaged at byte"), "{error}");
+        }
     }
+    fs::remove_file(path).unwrap();
+    assert!(SledStore::open(dir.path()).is_err());
 }
 
 #[test]
-fn an_archive_that_has_lost_commits_is_refused() {
+fn an_archive_that_has_lost_writes_is_refused() {
     let dir = tempfile::tempdir().unwrap();
     let db = sled(dir.path());
     (0..8).for_each(|key| put(&db, &BLOBS, key, vec![key as u8 + 1; 300]).unwrap());
@@ -66,5 +96,5 @@ fn an_archive_that_has_lost_commits_is_refused() {
     bytes[sixth] ^= 1;
     fs::write(path, bytes).unwrap();
     let error = SledStore::open(dir.path()).err().unwrap().to_string();
-    assert!(error.contains("has lost the last 3 of its 8 commits"), "{error}");
+    assert!(error.contains("has lost some of what it held"), "{error}");
 }

@@ -12,7 +12,7 @@ macro_rules! suite {
     ($(#[$mark:meta])* $store:ident: $with:path) => {
         mod $store {
             suite!(@ $(#[$mark])* $with, a_failed_precondition_writes_nothing);
-            suite!(@ $(#[$mark])* $with, one_batch_cannot_write_live_and_lasting_tables);
+            suite!(@ $(#[$mark])* $with, one_batch_writes_live_and_lasting_tables);
             suite!(@ $(#[$mark])* $with, racing_increments_are_neither_lost_nor_doubled);
             suite!(@ $(#[$mark])* $with, a_reader_never_sees_half_of_a_commit);
             suite!(@ $(#[$mark])* $with, a_snapshot_stays_as_it_was);
@@ -39,11 +39,15 @@ pub fn a_failed_precondition_writes_nothing(db: Db) {
     assert_eq!(db.get(&BLOBS, &2).unwrap(), None);
 }
 
-pub fn one_batch_cannot_write_live_and_lasting_tables(db: Db) {
+pub fn one_batch_writes_live_and_lasting_tables(db: Db) {
     let mut txn = db.txn();
     txn.put(&BLOBS, &1, &vec![]);
     txn.put(&PASSING, &1, &vec![]);
-    assert!(matches!(txn.commit(), Err(StoreError::Failed(_))));
+    txn.commit().unwrap();
+    assert_eq!(
+        [&BLOBS, &PASSING].map(|table| db.get(table, &1).unwrap()),
+        [Some(vec![]), Some(vec![])]
+    );
 }
 
 pub fn racing_increments_are_neither_lost_nor_doubled(db: Db) {

@@ -4,6 +4,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::client::Client;
 use crate::connect::{SERVER_FILE, ServerFile};
@@ -61,6 +62,15 @@ impl Served {
         let client = Client::local(&url, &token);
         client.download("/readyz")?;
         Ok(Served { process, client, ready_seconds: started.elapsed().as_secs_f64() })
+    }
+
+    /// As an operator would.
+    pub(super) fn stop(self) -> Result<()> {
+        let Served { mut process, client, .. } = self;
+        drop(client);
+        kill_process(Pid::from_child(&process.0), Signal::TERM)?;
+        ensure!(process.0.wait()?.success(), "the server did not stop cleanly");
+        Ok(())
     }
 }
 

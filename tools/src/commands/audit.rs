@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use indicatif::ProgressBar;
 use serde_json::{Value, json};
 use sodtori_api::wire::{Audit, Sweep};
 use sodtori_auditor::integrity::{Trust, audit_document};
@@ -90,19 +91,33 @@ impl RunAudit {
 
     fn whole_ledger(&self, context: &Context, out: &mut Output) -> Result<Verdict> {
         let client = Connection::open(context, IfAbsent::Fail)?;
-        let progress = output::progress("auditing", Some(1));
-        let (mut matches, mut events, mut faults, mut cursor) = (0, 0, Vec::new(), None);
-        let entries = loop {
-            let query = [("cursor", cursor), ("strict", Some(self.strict.to_string()))];
-            let page: Sweep = client.get("/v1/admin/audit", &query)?;
-            (matches, events, cursor) = (matches + page.matches, events + page.events, page.next);
-            faults.extend(page.faults);
-            progress.set_length(page.entries);
-            progress.set_position(page.checked);
-            if cursor.is_none() {
-                break page.entries;
+        let part = |name: &str, progress: ProgressBar| {
+            let mut whole = Sweep::default();
+            loop {
+                let query = [
+                    ("part", Some(name.into())),
+                    ("cursor", whole.next),
+                    ("strict", Some(self.strict.to_string())),
+                ];
+                let page: Sweep = client.get("/v1/admin/audit", &query)?;
+                progress.set_length(page.entries);
+                progress.set_position(page.checked);
+                whole.faults.extend(page.faults);
+                let (matches, events) = (whole.matches + page.matches, whole.events + page.events);
+                whole = Sweep { matches, events, faults: whole.faults, ..page };
+                if whole.next.is_none() {
+                    return Ok::<_, anyhow::Error>(whole);
+                }
             }
         };
+        let progress = output::progress("auditing", Some(1));
+        // What is derived takes one core, and the matches take whatever is left.
+        let (swept, derived) = std::thread::scope(|scope| {
+            let derived = scope.spawn(|| part("derived", ProgressBar::hidden()));
+            (part("matches", progress.clone()), derived.join())
+        });
+        let Sweep { matches, events, mut faults, entries, .. } = swept?;
+        faults.extend(derived.map_err(|_| anyhow::anyhow!("the audit panicked"))??.faults);
         let sound = faults.is_empty();
         if out.json {
             out.object(&json!({

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result, ensure};
-use sodtori_api::wire::{
-    ImportBatch, ImportItem, ImportResults, Imported, MAX_MATCH_BYTES, Outcome,
-};
+use serde_json::json;
+use sodtori_api::wire::{ImportResults, Imported, MAX_MATCH_BYTES, Outcome};
 
 use super::import_users;
 use crate::Verdict;
@@ -110,25 +110,32 @@ pub fn send(
     mut each: impl FnMut(&Slot, Imported) -> Result<()>,
 ) -> Result<()> {
     let progress = output::progress("importing", Some(spool.slots().len() as u64));
-    let dry_run = dry_run.then(rand::random);
+    let dry_run: Option<u32> = dry_run.then(rand::random);
     let mut slots = spool.slots().iter().peekable();
     while slots.peek().is_some() {
-        let (mut batch, mut sent, mut bytes) =
-            (ImportBatch { matches: Vec::new(), dry_run }, Vec::new(), 0);
+        // An ImportBatch, put together by hand so that no document is parsed on the way.
+        let (mut batch, mut sent) = (Vec::from(r#"{"matches":["#), Vec::new());
         while let Some(slot) =
-            slots.next_if(|_| sent.len() < BATCH_MATCHES && bytes < MAX_MATCH_BYTES)
+            slots.next_if(|_| sent.len() < BATCH_MATCHES && batch.len() < MAX_MATCH_BYTES)
         {
             match spool.fetch(slot)? {
                 Ok(document) => {
-                    bytes += document.get().len();
-                    batch.matches.push(ImportItem { document, exported_at: slot.exported_at_ms });
+                    let comma = if sent.is_empty() { "" } else { "," };
+                    write!(
+                        batch,
+                        r#"{comma}{{"exportedAt":{},"document":"#,
+                        json!(slot.exported_at_ms)
+                    )?;
+                    batch.extend(document);
+                    batch.push(b'}');
                     sent.push(slot);
                 }
                 Err(why) => each(slot, Imported::left_out(slot.id.clone(), Outcome::Refused, why))?,
             }
         }
+        write!(batch, r#"],"dryRun":{},"more":{}}}"#, json!(dry_run), slots.peek().is_some())?;
         let ImportResults { results } =
-            client.post("/v1/admin/imports", &[], &batch).with_context(|| {
+            client.post_json("/v1/admin/imports", batch).with_context(|| {
                 format!(
                     "the import stopped after {}, and is safe to run again",
                     count(progress.position(), "match")

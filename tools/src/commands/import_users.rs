@@ -21,8 +21,8 @@ pub fn run(spool: &Spool, client: &Client, dry_run: bool, out: &mut Output) -> R
         {
             match spool.fetch(slot)? {
                 Ok(document) => {
-                    bytes += document.get().len();
-                    users.push(document);
+                    bytes += document.len();
+                    users.push(serde_json::from_slice(&document)?);
                 }
                 Err(why) => unreadable
                     .push(Imported::left_out(slot.id.clone(), Outcome::Refused, why).into()),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use sodtori_api::wire::MAX_MATCH_BYTES;
 
 use super::spool::TOO_LARGE;
-use super::{Spool, walk};
+use super::{Spool, plain, walk};
 
 const CUT_OFF: &str = "it is cut off";
 
@@ -25,14 +25,7 @@ pub(super) fn read(mut file: impl BufRead, spool: &mut Spool) -> Result<()> {
             file.skip_until(b'\n')?;
         }
         let before = spool.len();
-        let problem = match serde_json::from_slice(&line) {
-            _ if line.trim_ascii_end().len() > MAX_MATCH_BYTES => Some(TOO_LARGE.to_owned()),
-            Ok(document) => spool.push(document, None, false).map(|()| None)?,
-            // Files that were joined with no line end between them.
-            Err(_) if read_stream(line.as_slice(), spool).is_ok() => None,
-            Err(error) if error.is_eof() => Some(CUT_OFF.to_owned()),
-            Err(error) => Some(format!("it is not JSON in UTF-8, from column {}", error.column())),
-        };
+        let problem = read_line(&line, spool)?;
         let blank_lines = skip_space(&mut file)?;
         if let Some(problem) = problem {
             if problem == CUT_OFF && file.fill_buf()?.is_empty() {
@@ -45,6 +38,23 @@ pub(super) fn read(mut file: impl BufRead, spool: &mut Spool) -> Result<()> {
         line = next_line(&mut file)?;
     }
     Ok(())
+}
+
+/// Gives what is wrong with the line, if anything.
+fn read_line(line: &[u8], spool: &mut Spool) -> io::Result<Option<String>> {
+    if line.trim_ascii_end().len() > MAX_MATCH_BYTES {
+        return Ok(Some(TOO_LARGE.to_owned()));
+    }
+    if let Some(heading) = plain::heading(line) {
+        return spool.push_bytes(line.trim_ascii_end(), &heading, None).map(|()| None);
+    }
+    Ok(match serde_json::from_slice(line) {
+        Ok(document) => spool.push(document, None, false).map(|()| None)?,
+        // Files that were joined with no line end between them.
+        Err(_) if read_stream(line, spool).is_ok() => None,
+        Err(error) if error.is_eof() => Some(CUT_OFF.to_owned()),
+        Err(error) => Some(format!("it is not JSON in UTF-8, from column {}", error.column())),
+    })
 }
 
 /// One JSON value after another, however they are laid out.

@@ -3,6 +3,7 @@
 mod bounded;
 mod firestore;
 mod lines;
+mod plain;
 mod spool;
 mod walk;
 

@@ -1,11 +1,11 @@
 //! Documents wait in a temporary file. Memory holds only where each is and how it sorts.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Write};
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 use sodtori_api::service::import::{ended_at_ms, id_of};
 
 use super::{Collection, firestore};
@@ -34,7 +34,7 @@ pub struct Slot {
 
 impl Spool {
     pub fn new(collection: Collection) -> io::Result<Spool> {
-        let file = BufWriter::new(tempfile::tempfile()?);
+        let file = BufWriter::with_capacity(1 << 18, tempfile::tempfile()?);
         Ok(Spool { collection, file, written: 0, sources: Vec::new(), slots: Vec::new() })
     }
 
@@ -48,14 +48,23 @@ impl Spool {
             self.push_unreadable(id_of(&document), TOO_LARGE.into());
             return Ok(());
         }
-        let bytes = serde_json::to_vec(&document)?;
-        self.file.write_all(&bytes)?;
+        self.push_bytes(&serde_json::to_vec(&document)?, &document, exported_at_ms)
+    }
+
+    /// `document` needs only the fields by which `bytes` sort.
+    pub(super) fn push_bytes(
+        &mut self,
+        bytes: &[u8],
+        document: &Value,
+        exported_at_ms: Option<u64>,
+    ) -> io::Result<()> {
+        self.file.write_all(bytes)?;
         let mut digest = [0; 8];
-        digest.copy_from_slice(&blake3::hash(&bytes).as_bytes()[..8]);
+        digest.copy_from_slice(&blake3::hash(bytes).as_bytes()[..8]);
         let place = Ok(self.written..self.written + bytes.len() as u64);
         self.written += bytes.len() as u64;
         let (id, ended_at_ms, source) =
-            (id_of(&document), ended_at_ms(&document), self.sources.len() - 1);
+            (id_of(document), ended_at_ms(document), self.sources.len() - 1);
         self.slots.push(Slot { id, exported_at_ms, ended_at_ms, digest, source, place });
         Ok(())
     }
@@ -104,16 +113,13 @@ impl Spool {
         &self.sources[slot.source].0
     }
 
-    /// The document, or why the export's entry could not be read.
-    pub fn fetch(&self, slot: &Slot) -> io::Result<Result<Box<RawValue>, String>> {
+    /// The document's JSON, or why the export's entry could not be read.
+    pub fn fetch(&self, slot: &Slot) -> io::Result<Result<Vec<u8>, String>> {
         let place = match &slot.place {
             Ok(place) => place,
             Err(why) => return Ok(Err(why.clone())),
         };
-        let (mut file, mut bytes) =
-            (self.file.get_ref(), vec![0; (place.end - place.start) as usize]);
-        file.seek(SeekFrom::Start(place.start))?;
-        file.read_exact(&mut bytes)?;
-        Ok(Ok(serde_json::from_slice(&bytes)?))
+        let mut bytes = vec![0; (place.end - place.start) as usize];
+        self.file.get_ref().read_exact_at(&mut bytes, place.start).map(|()| Ok(bytes))
     }
 }

@@ -1,13 +1,25 @@
 //! What a seated player can do: act, resign and undo.
 
+use std::time::Instant;
+
 use sodtori_engine::{Action, EndReason, Ending, Side};
-use sodtori_ledger::{Code, Event, LedgerError, MatchLog, Seat};
+use sodtori_ledger::store::Answer;
+use sodtori_ledger::{Code, Event, Folded, Held, LedgerError, MatchLog, Seat};
 
 use super::Effect;
 use super::bookings::BOOKINGS;
 use crate::service::{Caller, Service, retry};
 use crate::wire::{Appended, NewAction};
 use crate::{Problem, ProblemCode};
+
+/// An action that is folded in, and not yet known to be durable.
+pub(crate) struct Played {
+    held: Held,
+    before: Folded,
+    event: Event,
+    then: Vec<Event>,
+    began: Instant,
+}
 
 /// The caller's side. With both seats, the side to act.
 pub(super) fn side_of(log: &MatchLog, caller: &Caller) -> Option<Side> {
@@ -35,37 +47,73 @@ impl Service {
         code: Code,
         new: NewAction,
     ) -> Result<(Appended, Effect), Problem> {
-        let NewAction { seq, verb, from, dir } = new;
-        let action = Action { verb, from, dir };
-        retry(|| {
-            let mut held = self.hold(code)?;
-            let (side, last) = (seated(&held.log, caller)?, held.log.head().seq);
-            if seq <= last {
-                return self
-                    .repeat(&mut held.log, caller, seq, action)
-                    .map(|answer| (answer, Effect::Repeated));
+        retry(|| match self.play(caller, code, new)? {
+            Err(repeat) => Ok((repeat, Effect::Repeated)),
+            Ok(mut played) => {
+                self.save(&mut played.held, played.before)?;
+                Ok((self.answer(played)?, Effect::Made))
             }
-            over(&held.log)?;
-            if seq - 1 > last {
-                let detail = format!(
-                    "the match is at seq {last}, so the next action is {}, not {seq}",
-                    last + 1
-                );
-                return Err(ProblemCode::SeqAhead.because(detail));
-            }
-            if held.log.game().position().to_act() != Some(side) {
-                return Err(ProblemCode::NotYourTurn
-                    .because(format!("you are {side}, and {} is to act", !side)));
-            }
-            let before = *held.log.head();
-            let event = held.log.act(action, self.stamp_ms(&held.log))?;
-            let then = self.play_on(&mut held.log)?;
-            self.save(&mut held, before)?;
-            Ok((
-                Appended { event, receipt: self.ledger.receipt(&mut held.log, seq)?, then },
-                Effect::Made,
-            ))
         })
+    }
+
+    /// `act` for a thread that must not block, in the usual case: a new action that ends nothing.
+    /// `durable` is told how its commit went, and `acted` then answers. `None` leaves it to `act`.
+    pub(crate) fn begin_act(
+        &self,
+        caller: &Caller,
+        code: Code,
+        new: NewAction,
+        durable: Answer,
+    ) -> Result<Option<Played>, Problem> {
+        let played = self.play(caller, code, new)?.ok();
+        let Some(mut played) = played.filter(|played| played.held.log.game().ending().is_none())
+        else {
+            return Ok(None);
+        };
+        let mut txn = self.db().txn();
+        self.ledger.keep_live(&mut txn, &mut played.held)?;
+        txn.submit(durable);
+        Ok(Some(played))
+    }
+
+    pub(crate) fn acted(&self, mut played: Played) -> Result<Appended, Problem> {
+        self.saved(&mut played.held.log, played.before, played.began);
+        self.answer(played)
+    }
+
+    fn answer(&self, Played { mut held, event, then, .. }: Played) -> Result<Appended, Problem> {
+        Ok(Appended { receipt: self.ledger.receipt(&mut held.log, event.seq())?, event, then })
+    }
+
+    /// Folds the action in, or else gives the answer that it had before.
+    fn play(
+        &self,
+        caller: &Caller,
+        code: Code,
+        new: NewAction,
+    ) -> Result<Result<Played, Appended>, Problem> {
+        let (NewAction { seq, verb, from, dir }, began) = (new, Instant::now());
+        let (action, mut held) = (Action { verb, from, dir }, self.hold(code)?);
+        let (side, last) = (seated(&held.log, caller)?, held.log.head().seq);
+        if seq <= last {
+            return self.repeat(&mut held.log, caller, seq, action).map(Err);
+        }
+        over(&held.log)?;
+        if seq - 1 > last {
+            let detail = format!(
+                "the match is at seq {last}, so the next action is {}, not {seq}",
+                last + 1
+            );
+            return Err(ProblemCode::SeqAhead.because(detail));
+        }
+        if held.log.game().position().to_act() != Some(side) {
+            return Err(ProblemCode::NotYourTurn
+                .because(format!("you are {side}, and {} is to act", !side)));
+        }
+        let before = *held.log.head();
+        let event = held.log.act(action, self.stamp_ms(&held.log))?;
+        let then = self.play_on(&mut held.log)?;
+        Ok(Ok(Played { held, before, event, then, began }))
     }
 
     /// The first answer again, if event `seq` is this caller's same action.

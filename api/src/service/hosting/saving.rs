@@ -1,5 +1,7 @@
 //! Reading a hosted match, playing what follows by itself, and writing it back.
 
+use std::time::Instant;
+
 use rand::RngExt;
 use sodtori_auditor::honesty::{WITNESSES, Witness};
 use sodtori_engine::{Ending, Sides, greedy_action};
@@ -68,7 +70,7 @@ impl Service {
     /// Makes the events after `before` durable, and only then tells those who watch.
     pub(super) fn save(&self, held: &mut Held, before: Folded) -> Result<(), Problem> {
         let (code, start) = (held.log.code(), *held.log.start());
-        let timer = self.metrics.append_seconds.start_timer();
+        let began = Instant::now();
         if held.log.game().ending().is_none() || start.mode.has_undo() {
             let mut txn = self.db().txn();
             self.ledger.keep_live(&mut txn, held)?;
@@ -90,8 +92,12 @@ impl Service {
             self.sweeper.note_sealed(code);
             self.bell.ring();
         }
-        drop(timer);
-        self.announce(&mut held.log, before);
+        self.saved(&mut held.log, before, began);
         Ok(())
+    }
+
+    pub(super) fn saved(&self, log: &mut MatchLog, before: Folded, began: Instant) {
+        self.metrics.append_seconds.observe(began.elapsed().as_secs_f64());
+        self.announce(log, before);
     }
 }

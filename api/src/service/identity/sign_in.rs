@@ -79,6 +79,11 @@ impl Service {
         Ok(Caller { player, marks: Marks { device, network } })
     }
 
+    /// Whether `caller` cannot block. A Firebase token may need keys fetched, or a player enrolled.
+    pub(crate) fn knows_at_a_glance(&self, visit: &Visit) -> bool {
+        self.reads_are_quick() && visit.token.as_ref().is_none_or(|token| !token.contains('.'))
+    }
+
     /// For routes that work without a token. One that is sent must still be good.
     pub(crate) fn viewer(&self, visit: &Visit) -> Result<Option<Caller>, Problem> {
         match visit.token.as_deref() {

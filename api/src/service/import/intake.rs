@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use rayon::prelude::*;
 use serde_json::Value;
 use sodtori_auditor::Calendar;
 use sodtori_auditor::honesty::{Marks, WITNESSES, Witness};
@@ -41,13 +42,21 @@ struct Checked {
 }
 
 impl Service {
-    /// Takes the batch in one commit, and returns once statuses and standings include it.
+    /// Takes the batch in one commit. Unless more follow, it returns once statuses and standings
+    /// include it.
     pub fn import(&self, batch: &ImportBatch) -> Result<Vec<Imported>, Problem> {
         if batch.matches.len() > MAX_IMPORT_BATCH {
             return Err(ProblemCode::TooLarge
                 .because(format!("a batch has at most {MAX_IMPORT_BATCH} matches")));
         }
-        let checked: Vec<_> = batch.matches.iter().map(|item| self.check_import(item)).collect();
+        // The gate and the standings take in the last batch while this one is read.
+        let (checked, settled) = std::thread::scope(|scope| {
+            let settling = scope.spawn(|| self.settle());
+            let checked: Vec<_> =
+                batch.matches.par_iter().map(|item| self.check_import(item)).collect();
+            (checked, settling.join())
+        });
+        settled.map_err(|_| ProblemCode::Internal.because("a follower panicked"))??;
         if let Some(run) = batch.dry_run {
             return self.rehearse(run, checked);
         }
@@ -65,7 +74,9 @@ impl Service {
         for result in &results {
             self.metrics.imports.with_label_values(&[result.outcome.to_string()]).inc();
         }
-        self.settle()?;
+        if !batch.more {
+            self.settle()?;
+        }
         Ok(results)
     }
 

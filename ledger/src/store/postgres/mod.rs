@@ -142,6 +142,10 @@ impl Store for PostgresStore {
         })
     }
 
+    fn is_remote(&self) -> bool {
+        true
+    }
+
     fn health(&self) -> Result<(), StoreError> {
         // A full disk or a standby still answers reads, so only a write can clear a failure.
         let doubted = self.commit_failed.load(Ordering::Relaxed);

@@ -22,6 +22,8 @@ pub(super) fn race(race: &Race, postgres: Option<&Postgres>) -> Result<Vec<Figur
     let (home, games) = (tempfile::tempdir()?, repertoire(race.seed, GAMES, TURNS));
     let server = Served::start(home.path(), None)?;
     let crowd = play(&server, race, race.clients, &games)?;
+    // That moves everything into sled, where it takes the most room.
+    server.stop()?;
     let events = stored::audit(home.path())?.events;
     ensure!(
         events == crowd.count as u64,
@@ -29,8 +31,7 @@ pub(super) fn race(race: &Race, postgres: Option<&Postgres>) -> Result<Vec<Figur
         crowd.count
     );
     let bytes = disk_bytes(home.path())? as f64 / events as f64;
-    let alone = play(&server, race, 1, &games)?;
-    drop(server);
+    let alone = play(&Served::start(home.path(), None)?, race, 1, &games)?;
     let peer =
         |clients| postgres.map(|postgres| postgres.inserts(clients, race.seconds)).transpose();
     let ((peer_rate, peer_bytes), peer_alone) = (peer(race.clients)?.unzip(), peer(1)?);

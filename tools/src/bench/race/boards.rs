@@ -80,6 +80,7 @@ fn end_matches(
         let batch = ImportBatch {
             matches: vec![ImportItem { document, exported_at: None }],
             dry_run: None,
+            more: false,
         };
         let ImportResults { results } = server.client.post("/v1/admin/imports", &[], &batch)?;
         ensure!(results.iter().all(|result| result.outcome == Outcome::Imported), "{results:?}");
