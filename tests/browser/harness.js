@@ -21,6 +21,14 @@ const BINARY = process.env.SODTORI_BINARY ?? inRepo("target/debug/sodtori");
 /** This only keeps a failure from hanging. */
 const PATIENCE_MS = 60_000;
 
+/** No emulated GPU, spare renderer or hidden toolbar pages: they double what a new profile costs. */
+const LEAN = [
+  "--disable-gpu",
+  "--disable-software-rasterizer",
+  "--disable-features=SpareRendererForSitePerProcess,PreloadTopChromeWebUI,InitialWebUI," +
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton",
+];
+
 export class Ledger {
   home = mkdtempSync(join(tmpdir(), "sodtori-browser-"));
   url = "http://127.0.0.1:0";
@@ -123,7 +131,9 @@ export class Visitors {
     const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
     const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
     assert.ok(executablePath, "install chromium, or set CHROMIUM to its path");
-    return Object.assign(new Visitors(), { browser: await chromium.launch({ executablePath }) });
+    return Object.assign(new Visitors(), {
+      browser: await chromium.launch({ executablePath, args: LEAN }),
+    });
   }
 
   /** A page in a browser profile of its own. Motion is off unless a test is about it. */
