@@ -166,3 +166,13 @@ fn all_that_the_demo_prints_works_and_it_cleans_up() {
     assert!(demo.stop());
     assert!(!std::path::Path::new(text(&ready["data"])).exists());
 }
+
+#[test]
+fn the_benchmark_runs_each_work_and_stays_on_this_machine() {
+    let small = ["bench", "--matches", "100", "--seconds", "1", "--clients", "2"];
+    let figures = Home::new().json(&[&small[..], &["--work", "appends,stored,boards"]].concat());
+    assert!(figures.iter().all(|figure| figure["value"].as_f64().is_some_and(|value| value > 0.0)));
+    assert!(figures.iter().any(|figure| figure["peer"] == "cryptography"));
+    let elsewhere = ["--postgres", "postgres://db.invalid/x"];
+    Home::new().run(&[&small[..], &elsewhere].concat()).exits(2).says("on this machine");
+}

@@ -12,6 +12,7 @@ mod data_dirs;
 mod disks;
 mod doors;
 mod firebase;
+mod formats;
 mod harness;
 mod imports;
 mod moderation;

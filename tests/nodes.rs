@@ -123,3 +123,26 @@ fn a_ledger_moves_from_sled_to_postgres_and_back() {
     let server = back.serve(&[]);
     assert_eq!(play(&path, &players.map(|player| player.at(&server)), 1)[0]["event"]["seq"], 3);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_benchmark_runs_its_peer_and_leaves_nothing_in_the_database() {
+    let postgres = Postgres::start();
+    let mut bench = Home::new().command(&[
+        "bench",
+        "--json",
+        "--matches",
+        "100",
+        "--seconds",
+        "1",
+        "--clients",
+        "2",
+    ]);
+    bench
+        .args(["--postgres", &postgres.url()])
+        .env("PATH", std::env::var("PATH").unwrap())
+        .current_dir("/");
+    let figures = lines(&finish(bench, b"").exits(0).out);
+    assert_eq!(figures.iter().filter(|figure| figure["peer"] == "pgbench").count(), 5);
+    assert_eq!(postgres.sql("SELECT count(*) FROM pg_tables WHERE schemaname NOT IN ('pg_catalog', 'information_schema')"), "0");
+}

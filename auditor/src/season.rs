@@ -99,7 +99,7 @@ impl fmt::Debug for Scope {
 }
 
 impl Key for Scope {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         self.to_string().write(out);
     }
 

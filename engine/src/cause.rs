@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use arrayvec::ArrayVec;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Side, Square};
 
@@ -19,15 +19,53 @@ pub enum PieceKind {
 }
 
 /// The squares that a flying piece entered, in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Path(pub(crate) ArrayVec<Square, 4>);
+// Five bytes, so that `Causes` is small enough to be copied without a call.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Path {
+    squares: [Square; 4],
+    length: u8,
+}
+
+impl Path {
+    pub(crate) fn push(&mut self, square: Square) {
+        self.squares[usize::from(self.length)] = square;
+        self.length += 1;
+    }
+}
+
+impl Default for Path {
+    fn default() -> Path {
+        Path { squares: [Square::FIRST; 4], length: 0 }
+    }
+}
 
 impl Deref for Path {
     type Target = [Square];
 
     fn deref(&self) -> &[Square] {
-        &self.0
+        &self.squares[..self.length.into()]
+    }
+}
+
+impl fmt::Debug for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl Serialize for Path {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (**self).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Path {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Path, D::Error> {
+        let mut path = Path::default();
+        ArrayVec::<Square, 4>::deserialize(deserializer)?
+            .into_iter()
+            .for_each(|square| path.push(square));
+        Ok(path)
     }
 }
 
@@ -70,7 +108,7 @@ pub enum Cause {
 // The longest list is a launch and a capture on each of six squares, then the turn's end.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Causes(pub(crate) ArrayVec<Cause, 16>);
+pub struct Causes(pub(crate) ArrayVec<Cause, 15>);
 
 impl Causes {
     /// How many Potuhs were captured.

@@ -98,7 +98,7 @@ impl Resolution {
         for square in std::iter::successors(from.step(dir), |at| at.step(dir)).take(reach) {
             let seen = self.after.seen_by(side, square);
             if matches!(seen, Seen::Empty | Seen::Enemy) {
-                path.0.push(square);
+                path.push(square);
             }
             if seen != Seen::Empty {
                 return (path, Some((seen, square)));

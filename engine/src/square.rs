@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 pub struct Square(u8);
 
 impl Square {
+    pub(crate) const FIRST: Square = Square(0);
+
     /// The square in column `x` and row `y`, if both are 0 to 7. Row 0 is the top.
     pub const fn new(x: u8, y: u8) -> Option<Square> {
         if x < 8 && y < 8 { Some(Square(y * 8 + x)) } else { None }

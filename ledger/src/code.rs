@@ -98,8 +98,9 @@ impl Hash for Code {
 
 /// A code read back from a key is equal to the one written, but spelled with 0 and 1.
 impl Key for Code {
-    fn write(&self, out: &mut Vec<u8>) {
-        self.folded().map(char::from).collect::<String>().write(out);
+    fn write(&self, out: &mut impl Extend<u8>) {
+        // As a `String` would, with no allocation.
+        out.extend(self.folded().map(|byte| byte + 1).chain([0]));
     }
 
     fn read(bytes: &mut &[u8]) -> Option<Self> {

@@ -40,7 +40,7 @@ impl FromStr for PlayerId {
 text_form!(PlayerId, "^p[0-9a-f]{16}$", "The ledger's opaque id for a player");
 
 impl Key for PlayerId {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         self.0.get().write(out);
     }
 

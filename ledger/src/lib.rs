@@ -24,6 +24,7 @@ mod match_log;
 mod portable;
 mod record;
 mod replay;
+mod replay_json;
 pub mod store;
 mod text;
 pub mod tlog;

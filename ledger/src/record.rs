@@ -48,9 +48,10 @@ impl Record {
                 Step::End { ending, at_ms } => truth.end = Some((ending, gap(at_ms))),
             }
         }
-        let mut bytes = encode(&truth);
+        let snapshots = log.timeline.snapshot_bytes();
+        let mut bytes = encode(200 + 5 * truth.actions.len() + snapshots.len(), &truth);
         bytes.extend(checksum(&bytes));
-        bytes.extend(log.timeline.snapshot_bytes());
+        bytes.extend(snapshots);
         Record(bytes)
     }
 

@@ -29,9 +29,13 @@ async fn import(
     payload: Payload,
 ) -> Answer<ImportResults> {
     let batch: ImportBatch = body(&request, payload, MAX_IMPORT_BATCH_BYTES).await?;
-    Ok(Json(ImportResults {
-        results: call(&service, move |service| service.import(&batch)).await?,
-    }))
+    let more = batch.more;
+    let results = call(&service, move |service| service.import(&batch)).await?;
+    if more {
+        // The followers take this batch in while the next is sent and read. That one reports a failure.
+        actix_web::rt::spawn(async move { call(&service, Service::settle).await });
+    }
+    Ok(Json(ImportResults { results }))
 }
 
 #[derive(Deserialize, IntoParams)]

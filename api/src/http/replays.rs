@@ -1,4 +1,4 @@
-use actix_web::http::header::{self, ETag, EntityTag, IfNoneMatch};
+use actix_web::http::header::{self, ContentType, ETag, EntityTag, IfNoneMatch};
 use actix_web::web::{Data, Json, Path, Payload, Query};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse, get, post};
 use serde::Deserialize;
@@ -9,9 +9,9 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::extract::{InPath, MatchCode, body};
 use super::{Answer, call, glance};
-use crate::Problem;
 use crate::service::{Audience, Service, Visit};
 use crate::wire::{Audit, Frame, Keys, MAX_MATCH_BYTES, Rules};
+use crate::{Problem, ProblemCode};
 
 pub(super) fn routes(config: &mut ServiceConfig) {
     config.service(replay).service(frame).service(audit).service(audit_document);
@@ -36,7 +36,11 @@ async fn replay(
     });
     let mut response = if held { HttpResponse::NotModified() } else { HttpResponse::Ok() };
     response.insert_header(ETag(tag)).insert_header((header::CACHE_CONTROL, "no-cache"));
-    Ok(if held { response.finish() } else { response.json(replay) })
+    if held {
+        return Ok(response.finish());
+    }
+    let json = replay.to_json().map_err(|error| ProblemCode::Internal.because(error))?;
+    Ok(response.content_type(ContentType::json()).body(json))
 }
 
 /// The board after one event.

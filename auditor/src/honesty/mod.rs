@@ -4,6 +4,7 @@
 //! player's short history, runs the detectors over that history, and lets one policy turn their
 //! evidence into a status. Entry n is judged from entries up to n alone.
 
+mod deflated;
 mod detectors;
 mod gate;
 mod history;

@@ -12,6 +12,7 @@ pub const OPEN: Table<u64, ()> = Table::new(0x23, "open cases");
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notes {
+    #[serde(with = "super::deflated")]
     pub findings: Vec<Finding>,
     /// The volume limit that the match was past.
     pub limit: Option<Reason>,

@@ -122,7 +122,7 @@ fn copy(fresh: &Db, stored: &Db, txn: &mut Txn<'_>, range: Range) -> Result<(), 
             let (key, value) = row?;
             if other.get_bytes(&key)? != Some(value) {
                 let value = fresh.get_bytes(&key)?;
-                txn.write_bytes(key, value);
+                txn.write_bytes(&key, value);
             }
         }
     }

@@ -132,11 +132,22 @@ impl Ranking {
     pub(super) fn slice(&self, board: Board, start: usize, limit: usize) -> Vec<Ranked> {
         let order = &self.orders[board as usize];
         let end = order.len().min(start.saturating_add(limit));
-        let ranked = |place: &Place| {
-            let first_of_score = Place { reached_at_ms: 0, player: PlayerId::MIN, ..*place };
-            let total = self.rows.get(&place.player)?.total;
-            Some(Ranked { rank: order.rank(&first_of_score) as u64 + 1, place: *place, total })
-        };
-        order.range_idx(start.min(end)..end).filter_map(ranked).collect()
+        let mut rows = Vec::<Ranked>::with_capacity(end.saturating_sub(start));
+        for (&place, index) in order.range_idx(start.min(end)..end).zip(start..) {
+            let rank = match rows.last() {
+                None => {
+                    order.rank(&Place { reached_at_ms: 0, player: PlayerId::MIN, ..place }) as u64
+                        + 1
+                }
+                Some(above) if above.place.score == place.score => above.rank,
+                Some(_) => index as u64 + 1,
+            };
+            rows.extend(self.rows.get(&place.player).map(|row| Ranked {
+                rank,
+                place,
+                total: row.total,
+            }));
+        }
+        rows
     }
 }

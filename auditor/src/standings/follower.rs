@@ -106,7 +106,7 @@ impl Standings {
         let (next, mut txn, mut changed) = (journal::length(&self.db)?, claimed(), 0u64);
         refold.advance_to(next)?;
         refold.compare(|difference| {
-            txn.write_bytes(difference.key, difference.expected_bytes);
+            txn.write_bytes(&difference.key, difference.expected_bytes);
             changed += 1;
             if changed.is_multiple_of(4096) {
                 std::mem::replace(&mut txn, claimed()).commit()?;

@@ -2,12 +2,11 @@
 
 use std::cmp::Ordering;
 use std::fmt::Debug;
-use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
 use sodtori_ledger::journal::JOURNAL;
-use sodtori_ledger::store::{Bytes, Db, Key, MemoryStore, StoreError, Stored, Table, View};
+use sodtori_ledger::store::{Bytes, Db, Key, StoreError, Stored, Table, Txn, View};
 
 use super::follower::advance;
 use super::tables::*;
@@ -26,23 +25,21 @@ pub struct Difference {
 
 pub(super) struct Refold<'a> {
     stored: &'a Db,
-    fresh: Db,
+    fresh: Txn<'static>,
     next: u64,
 }
 
 impl<'a> Refold<'a> {
     pub(super) fn new(stored: &'a Db) -> Refold<'a> {
-        Refold { stored, fresh: Db::new(Arc::new(MemoryStore::default())), next: 0 }
+        Refold { stored, fresh: Db::scratch(), next: 0 }
     }
 
     pub(super) fn advance_to(&mut self, end: u64) -> Result<(), StoreError> {
         while self.next < end {
-            let mut txn = self.fresh.txn();
-            let next = advance(&mut txn, self.stored, self.next, end)?;
+            let next = advance(&mut self.fresh, self.stored, self.next, end)?;
             if next == self.next {
                 return Err(JOURNAL.damaged(&next));
             }
-            txn.commit()?;
             self.next = next;
         }
         Ok(())

@@ -67,7 +67,7 @@ impl<'a> Restoring<'a> {
     fn clear(&self) -> Result<(), StoreError> {
         let rows = Range::everything().into_iter().flat_map(|range| self.db.rows(range));
         let mark = HALT.bytes_of(&());
-        let others = rows.filter(|row| !row.as_ref().is_ok_and(|(key, _)| *key == mark));
+        let others = rows.filter(|row| !row.as_ref().is_ok_and(|(key, _)| *key == *mark));
         self.write(others.map(|row| row.map(|(key, _)| (key, None))))
     }
 
@@ -84,7 +84,7 @@ impl<'a> Restoring<'a> {
             }
             // A row costs more than its bytes.
             bytes += 256 + value.as_ref().map_or(0, Vec::len);
-            txn.write_bytes(key, value);
+            txn.write_bytes(&key, value);
         }
         Ok(txn.commit()?)
     }

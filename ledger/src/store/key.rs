@@ -1,13 +1,13 @@
 /// A table's key. Its bytes sort as the keys do, and a tuple's bytes start with its first part's.
 pub trait Key: Sized {
-    fn write(&self, out: &mut Vec<u8>);
+    fn write(&self, out: &mut impl Extend<u8>);
 
     /// Takes one key from the front of `bytes`.
     fn read(bytes: &mut &[u8]) -> Option<Self>;
 }
 
 impl Key for () {
-    fn write(&self, _: &mut Vec<u8>) {}
+    fn write(&self, _: &mut impl Extend<u8>) {}
 
     fn read(_: &mut &[u8]) -> Option<()> {
         Some(())
@@ -15,8 +15,8 @@ impl Key for () {
 }
 
 impl<const N: usize> Key for [u8; N] {
-    fn write(&self, out: &mut Vec<u8>) {
-        out.extend(self);
+    fn write(&self, out: &mut impl Extend<u8>) {
+        out.extend(*self);
     }
 
     fn read(bytes: &mut &[u8]) -> Option<Self> {
@@ -25,7 +25,7 @@ impl<const N: usize> Key for [u8; N] {
 }
 
 impl Key for u64 {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         out.extend(self.to_be_bytes());
     }
 
@@ -36,7 +36,7 @@ impl Key for u64 {
 
 /// Each byte of the text is raised by one, which UTF-8 has room for, so that 0 can end it.
 impl Key for String {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         out.extend(self.bytes().map(|byte| byte + 1).chain([0]));
     }
 
@@ -48,7 +48,7 @@ impl Key for String {
 }
 
 impl<A: Key, B: Key> Key for (A, B) {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         self.0.write(out);
         self.1.write(out);
     }
@@ -59,7 +59,7 @@ impl<A: Key, B: Key> Key for (A, B) {
 }
 
 impl<A: Key, B: Key, C: Key> Key for (A, B, C) {
-    fn write(&self, out: &mut Vec<u8>) {
+    fn write(&self, out: &mut impl Extend<u8>) {
         self.0.write(out);
         self.1.write(out);
         self.2.write(out);

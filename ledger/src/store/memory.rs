@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
-use super::{Batch, Bytes, Range, Rows, Store, StoreError, snapshot};
+use super::{Batch, Bytes, Range, RowKey, Rows, Store, StoreError, snapshot};
 
 /// How an injected failure meets a commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub enum Fault {
 /// The store in memory: for scratch folds, and for tests that inject faults.
 #[derive(Default)]
 pub struct MemoryStore {
-    rows: RwLock<BTreeMap<Bytes, Bytes>>,
+    rows: RwLock<BTreeMap<RowKey, Bytes>>,
     planned: Mutex<Option<(usize, Fault)>>,
 }
 

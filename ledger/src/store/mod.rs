@@ -12,6 +12,7 @@ mod turn;
 mod txn;
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 pub use disk::SledStore;
@@ -28,6 +29,9 @@ pub use self::postgres::PostgresStore;
 
 pub type Bytes = Vec<u8>;
 
+/// A key in a map. Nearly all fit inline, so a search follows no pointers.
+pub type RowKey = smallvec::SmallVec<[u8; 32]>;
+
 pub type Rows = Vec<(Bytes, Bytes)>;
 
 /// Is told how a commit went. It must not block.
@@ -37,7 +41,7 @@ pub type Answer = Box<dyn FnOnce(Result<(), StoreError>) + Send>;
 pub type Listener = Box<dyn Fn(Option<&str>) + Send>;
 
 /// Keys with their new values. `None` deletes.
-pub type Writes = BTreeMap<Bytes, Option<Bytes>>;
+pub type Writes = BTreeMap<RowKey, Option<Bytes>>;
 
 /// Keys from this first byte up are short-lived. A store may keep them apart from the rest.
 pub const FIRST_LIVE_TABLE: u8 = 0x80;
@@ -102,7 +106,7 @@ pub struct Range {
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     /// What these keys must hold for the batch to commit. `None` is absent.
-    pub expects: Vec<(Bytes, Option<Bytes>)>,
+    pub expects: Vec<(RowKey, Option<Bytes>)>,
     pub writes: Writes,
     /// Words for other processes' listeners, with no spaces.
     pub announces: Vec<String>,
@@ -185,15 +189,16 @@ impl Range {
         })
     }
 
-    fn page_of(&self, map: &BTreeMap<Bytes, Bytes>, limit: usize) -> Rows {
-        self.over(map).take(limit).map(|(key, value)| (key.clone(), value.clone())).collect()
+    fn page_of(&self, map: &BTreeMap<RowKey, Bytes>, limit: usize) -> Rows {
+        self.over(map).take(limit).map(|(key, value)| (key.to_vec(), value.clone())).collect()
     }
 
     fn over<'a, V>(
         &self,
-        map: &'a BTreeMap<Bytes, V>,
-    ) -> Box<dyn Iterator<Item = (&'a Bytes, &'a V)> + 'a> {
-        let rows = map.range(self.start.clone()..self.end.clone().max(self.start.clone()));
+        map: &'a BTreeMap<RowKey, V>,
+    ) -> Box<dyn Iterator<Item = (&'a RowKey, &'a V)> + 'a> {
+        let (start, end) = (self.start.as_slice(), self.end.as_slice());
+        let rows = map.range::<[u8], _>((Bound::Included(start), Bound::Excluded(end.max(start))));
         if self.reversed { Box::new(rows.rev()) } else { Box::new(rows) }
     }
 
@@ -205,7 +210,7 @@ impl Range {
             kept += usize::from(value.is_some());
             wanted
         });
-        wanted.map(|(key, value)| (key.clone(), value.clone())).collect()
+        wanted.map(|(key, value)| (key.to_vec(), value.clone())).collect()
     }
 
     /// A scan of `base` as it would be with `changes` written on top.
@@ -219,18 +224,18 @@ impl Range {
             return base(limit);
         }
         let deleted = changes.iter().filter(|(_, value)| value.is_none()).count();
-        let mut rows = BTreeMap::from_iter(base(limit.saturating_add(deleted))?);
+        let mut base = base(limit.saturating_add(deleted))?.into_iter().peekable();
+        let mut rows = Vec::with_capacity(base.len() + changes.len());
         for (key, value) in changes {
-            match value {
-                Some(value) => rows.insert(key, value),
-                None => rows.remove(&key),
+            let earlier = |(other, _): &(Bytes, Bytes)| {
+                if self.reversed { *other > key } else { *other < key }
             };
+            rows.extend(std::iter::from_fn(|| base.next_if(earlier)));
+            base.next_if(|(other, _)| *other == key);
+            rows.extend(value.map(|value| (key, value)));
         }
-        let rows = rows.into_iter();
-        Ok(if self.reversed {
-            rows.rev().take(limit).collect()
-        } else {
-            rows.take(limit).collect()
-        })
+        rows.extend(base);
+        rows.truncate(limit);
+        Ok(rows)
     }
 }

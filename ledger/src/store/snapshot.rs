@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{Batch, Bytes, Range, Rows, Store, StoreError, failed};
+use super::{Batch, Bytes, Range, RowKey, Rows, Store, StoreError, failed};
 
 /// A store at one moment.
 pub(super) trait Moment: Send + Sync + 'static {
@@ -36,7 +36,7 @@ impl Store for Snapshot {
     }
 }
 
-impl Moment for std::collections::BTreeMap<Bytes, Bytes> {
+impl Moment for std::collections::BTreeMap<RowKey, Bytes> {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
         Ok(Self::get(self, key).cloned())
     }

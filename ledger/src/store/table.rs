@@ -5,7 +5,7 @@ use bincode::config::{Config, standard};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Bytes, Key, Range, StoreError};
+use super::{Bytes, Key, Range, RowKey, StoreError};
 
 /// A table's value. Anything that serde can write is stored as bincode.
 pub trait Stored: Sized {
@@ -18,8 +18,12 @@ fn config() -> impl Config {
     standard().with_limit::<{ 64 << 20 }>()
 }
 
-pub(crate) fn encode(value: &impl Serialize) -> Bytes {
-    bincode::serde::encode_to_vec(value, config()).expect("stored types have a bincode form")
+/// `capacity` is a guess that saves growing the bytes.
+pub(crate) fn encode(capacity: usize, value: &impl Serialize) -> Bytes {
+    let mut bytes = Vec::with_capacity(capacity);
+    bincode::serde::encode_into_std_write(value, &mut bytes, config())
+        .expect("stored types have a bincode form");
+    bytes
 }
 
 /// A value from the front of `bytes`, and its length.
@@ -29,7 +33,7 @@ pub(crate) fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Option<(T, usi
 
 impl<T: Serialize + DeserializeOwned> Stored for T {
     fn to_bytes(&self) -> Bytes {
-        encode(self)
+        encode(48, self)
     }
 
     fn from_bytes(bytes: Bytes) -> Option<T> {
@@ -60,7 +64,7 @@ impl<K: Key + Debug, V: Stored> Table<K, V> {
 
     /// The rows whose key starts with `prefix`.
     pub fn under(&self, prefix: &impl Key) -> Span<K, V> {
-        let start = self.bytes_of(prefix);
+        let start = self.bytes_of(prefix).to_vec();
         let range = Range { end: past(start.clone()), start, reversed: false };
         Span { table: Table::new(self.id, self.name), range }
     }
@@ -70,8 +74,8 @@ impl<K: Key + Debug, V: Stored> Table<K, V> {
     }
 
     /// The stored form of a key, or of its first parts.
-    pub fn bytes_of(&self, key: &impl Key) -> Bytes {
-        let mut bytes = Vec::with_capacity(32);
+    pub fn bytes_of(&self, key: &impl Key) -> RowKey {
+        let mut bytes = RowKey::new();
         bytes.push(self.id);
         key.write(&mut bytes);
         bytes
@@ -105,12 +109,12 @@ pub struct Span<K, V> {
 
 impl<K: Key + Debug, V: Stored> Span<K, V> {
     pub fn from(mut self, bound: &impl Key) -> Self {
-        self.range.start = self.range.start.max(self.table.bytes_of(bound));
+        self.range.start = self.range.start.max(self.table.bytes_of(bound).to_vec());
         self
     }
 
     pub fn before(mut self, bound: &impl Key) -> Self {
-        self.range.end = self.range.end.min(self.table.bytes_of(bound));
+        self.range.end = self.range.end.min(self.table.bytes_of(bound).to_vec());
         self
     }
 
@@ -122,7 +126,7 @@ impl<K: Key + Debug, V: Stored> Span<K, V> {
     /// What follows `cursor` in the span's order. Call it after `reversed`.
     pub fn resume(mut self, cursor: Option<&K>) -> Self {
         if let Some(cursor) = cursor {
-            self.range.skip_past(self.table.bytes_of(cursor));
+            self.range.skip_past(self.table.bytes_of(cursor).to_vec());
         }
         self
     }

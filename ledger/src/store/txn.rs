@@ -1,7 +1,10 @@
+use std::collections::BTreeMap;
 use std::fmt::Debug;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use super::{Answer, Batch, Bytes, HALT, Key, Range, Rows, Span, Store, StoreError, Stored, Table};
+use super::{
+    Answer, Batch, Bytes, HALT, Key, Range, Rows, Span, Store, StoreError, Stored, Table, snapshot,
+};
 
 /// Typed reads, of the store or of a transaction on it.
 pub trait View: Sized {
@@ -83,6 +86,12 @@ impl Db {
         Txn { db: self, batch: Batch::default() }
     }
 
+    /// A transaction on nothing, to fold into and read back. It is never committed.
+    pub fn scratch() -> Txn<'static> {
+        static EMPTY: LazyLock<Db> = LazyLock::new(|| Db::new(snapshot::of(BTreeMap::new())));
+        EMPTY.txn()
+    }
+
     pub fn store(&self) -> &dyn Store {
         &*self.0
     }
@@ -117,15 +126,15 @@ pub struct Txn<'a> {
 
 impl Txn<'_> {
     pub fn put<K: Key + Debug, V: Stored>(&mut self, table: &Table<K, V>, key: &K, value: &V) {
-        self.write_bytes(table.bytes_of(key), Some(value.to_bytes()));
+        self.batch.writes.insert(table.bytes_of(key), Some(value.to_bytes()));
     }
 
     pub fn delete<K: Key + Debug, V: Stored>(&mut self, table: &Table<K, V>, key: &K) {
-        self.write_bytes(table.bytes_of(key), None);
+        self.batch.writes.insert(table.bytes_of(key), None);
     }
 
-    pub fn write_bytes(&mut self, key: Bytes, value: Option<Bytes>) {
-        self.batch.writes.insert(key, value);
+    pub fn write_bytes(&mut self, key: &[u8], value: Option<Bytes>) {
+        self.batch.writes.insert(super::RowKey::from_slice(key), value);
     }
 
     /// A put of a key that must be absent.

@@ -26,7 +26,11 @@ pub struct Tree {
 pub(super) fn entries(db: &Db, from: u64, limit: usize) -> Result<Vec<Vec<u8>>, StoreError> {
     let rows = db.scan_bytes(&JOURNAL.all().from(&from).range, limit)?.into_iter().zip(from..);
     rows.map(|((key, bytes), position)| {
-        if key == JOURNAL.bytes_of(&position) { Ok(bytes) } else { Err(JOURNAL.damaged(&position)) }
+        if key == *JOURNAL.bytes_of(&position) {
+            Ok(bytes)
+        } else {
+            Err(JOURNAL.damaged(&position))
+        }
     })
     .collect()
 }

@@ -82,9 +82,7 @@ pub fn rebuild(context: &Context, out: &mut Output) -> Result<Verdict> {
             count(rebuilt.snapshots_mended, "match"),
         ))?;
         for code in &rebuilt.damaged {
-            out.line(format_args!(
-                "Match {code} is damaged, and only a copy of the ledger can mend it."
-            ))?;
+            out.line(format_args!("Match {code} is damaged, and only a backup can mend it."))?;
         }
     }
     Ok(Verdict::fine_if(rebuilt.damaged.is_empty()))

@@ -4,7 +4,7 @@ use serde_json::Value;
 use sodtori_engine::{RuleSet, Side, Sides};
 use sodtori_ledger::{Code, Mode};
 
-use super::moves::{self, Move};
+use super::moves::{self, Listed, Move};
 use super::players::{self, Contender, for_side, side_of};
 use super::values::{field, shown, text, time, whole};
 
@@ -52,6 +52,14 @@ pub fn ended_at_ms(document: &Value) -> Option<u64> {
 
 impl Draft {
     pub(in crate::service) fn read(document: &Value) -> Result<Draft, String> {
+        Draft::read_with(document, None)
+    }
+
+    /// `listed` are the document's moves, if they were split from it.
+    pub(super) fn read_with(
+        document: &Value,
+        listed: Option<Vec<Listed>>,
+    ) -> Result<Draft, String> {
         if !document.is_object() {
             return Err(format!("a match is a JSON object, and this is {}", shown(document)));
         }
@@ -63,7 +71,7 @@ impl Draft {
         })?;
         let mut warnings = Vec::new();
         let players = players::read(document, &mut warnings)?;
-        let moves = moves::read(document, &players)?;
+        let moves = moves::read(&listed.map_or_else(|| moves::listed(document), Ok)?, &players)?;
         let first_move =
             optional(document, "firstMove", |first| side_of(&players, first))?.flatten();
         // Every Potuh starts on its own back row, so the first move shows whose it was.

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, VecDeque};
 
 use rayon::prelude::*;
-use serde_json::Value;
 use sodtori_auditor::Calendar;
 use sodtori_auditor::honesty::{Marks, WITNESSES, Witness};
 use sodtori_engine::Sides;
@@ -12,6 +11,7 @@ use sodtori_ledger::store::{Table, Txn, View};
 use sodtori_ledger::{Code, Mode, Origin, Seat};
 
 use super::draft::{Draft, id_of};
+use super::moves;
 use super::played::{Moment, Played};
 use super::uploads::CPU_MATCHES;
 use crate::service::identity::secrets::Digest;
@@ -49,14 +49,10 @@ impl Service {
             return Err(ProblemCode::TooLarge
                 .because(format!("a batch has at most {MAX_IMPORT_BATCH} matches")));
         }
-        // The gate and the standings take in the last batch while this one is read.
-        let (checked, settled) = std::thread::scope(|scope| {
-            let settling = scope.spawn(|| self.settle());
-            let checked: Vec<_> =
-                batch.matches.par_iter().map(|item| self.check_import(item)).collect();
-            (checked, settling.join())
-        });
-        settled.map_err(|_| ProblemCode::Internal.because("a follower panicked"))??;
+        let checked: Vec<_> =
+            batch.matches.par_iter().map(|item| self.check_import(item)).collect();
+        // The followers are never more than a batch behind.
+        self.settle()?;
         if let Some(run) = batch.dry_run {
             return self.rehearse(run, checked);
         }
@@ -85,10 +81,10 @@ impl Service {
         if item.document.get().len() > MAX_MATCH_BYTES {
             return Err(refused(None, "it is over 4 MiB, the limit for one match".into()));
         }
-        let document: Value = serde_json::from_str(item.document.get())
-            .map_err(|error| refused(None, error.to_string()))?;
+        let (document, moves) =
+            moves::split(item.document.get()).map_err(|error| refused(None, error.to_string()))?;
         let id = id_of(&document);
-        let draft = Draft::read(&document).map_err(|why| refused(id.clone(), why))?;
+        let draft = Draft::read_with(&document, moves).map_err(|why| refused(id.clone(), why))?;
         let moment =
             Moment { exported_at_ms: item.exported_at, now_ms: self.now_ms(), slack_ms: 0 };
         let played = Played::check(draft, moment)

@@ -1,11 +1,12 @@
 //! The `moves` of an import document, put in order.
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Map, Value};
 use sodtori_engine::{Action, Dir, Side, Sides, Verb};
 use sodtori_ledger::MAX_EVENTS;
 
 use super::players::{Contender, side_of};
-use super::values::{field, shown, square, time, whole};
+use super::values::{field, given, shown, square, time, whole};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Move {
@@ -16,12 +17,47 @@ pub(super) struct Move {
     pub at_ms: Option<u64>,
 }
 
-pub(super) fn read(document: &Value, players: &Sides<Contender>) -> Result<Vec<Move>, String> {
-    let listed = match field(document, "moves") {
-        None => &[][..],
-        Some(Value::Array(listed)) => listed,
-        Some(other) => return Err(format!("moves must be a list, and is {}", shown(other))),
-    };
+/// A move's fields, as they are spelled. One that is absent is null.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Listed {
+    n: Value,
+    by: Value,
+    verb: Value,
+    potuh: Value,
+    target: Value,
+    at: Value,
+    /// Keeps serde from taking a list for these fields in order.
+    #[serde(flatten)]
+    _others: Map<String, Value>,
+}
+
+/// A document and, apart from it, its moves. That spares a map for each move, which is most of the
+/// cost of parsing. Moves of any unusual shape stay in the document.
+pub(super) fn split(json: &str) -> serde_json::Result<(Value, Option<Vec<Listed>>)> {
+    #[derive(Deserialize)]
+    struct Split {
+        moves: Vec<Listed>,
+        #[serde(flatten)]
+        rest: Map<String, Value>,
+    }
+    match serde_json::from_str(json) {
+        Ok(Split { moves, rest }) => Ok((rest.into(), Some(moves))),
+        Err(_) => Ok((serde_json::from_str(json)?, None)),
+    }
+}
+
+pub(super) fn listed(document: &Value) -> Result<Vec<Listed>, String> {
+    match field(document, "moves") {
+        None => Ok(Vec::new()),
+        Some(Value::Array(moves)) => {
+            Ok(moves.iter().map(|json| Listed::deserialize(json).unwrap_or_default()).collect())
+        }
+        Some(other) => Err(format!("moves must be a list, and is {}", shown(other))),
+    }
+}
+
+pub(super) fn read(listed: &[Listed], players: &Sides<Contender>) -> Result<Vec<Move>, String> {
     if listed.len() + 2 > MAX_EVENTS {
         let count = listed.len();
         return Err(format!(
@@ -30,9 +66,9 @@ pub(super) fn read(document: &Value, players: &Sides<Contender>) -> Result<Vec<M
     }
     let mut moves = Vec::with_capacity(listed.len());
     for (place, json) in (1..).zip(listed) {
-        let n = field(json, "n").map_or(Some(place), whole);
+        let n = given(&json.n).map_or(Some(place), whole);
         let n = n.ok_or_else(|| {
-            format!("move {place} in the list: n is {}, not a whole number", shown(&json["n"]))
+            format!("move {place} in the list: n is {}, not a whole number", shown(&json.n))
         })?;
         moves.push(read_one(json, n, players).map_err(|why| format!("move {n}: {why}"))?);
     }
@@ -50,25 +86,25 @@ pub(super) fn read(document: &Value, players: &Sides<Contender>) -> Result<Vec<M
     }
 }
 
-fn read_one(json: &Value, n: i64, players: &Sides<Contender>) -> Result<Move, String> {
-    let needed = |name| field(json, name).ok_or_else(|| format!("{name} is missing"));
-    let given = needed("verb")?;
+fn read_one(json: &Listed, n: i64, players: &Sides<Contender>) -> Result<Move, String> {
+    let needed = |name, value| given(value).ok_or_else(|| format!("{name} is missing"));
+    let said = needed("verb", &json.verb)?;
     let verbs = [("boop", Verb::Boop, "VI"), ("goop", Verb::Goop, "V"), ("move", Verb::Move, "IV")];
     let named =
-        |name: &str| given.as_str().is_some_and(|given| given.trim().eq_ignore_ascii_case(name));
+        |name: &str| said.as_str().is_some_and(|said| said.trim().eq_ignore_ascii_case(name));
     let (_, verb, rule) = verbs
         .into_iter()
         .find(|(name, ..)| named(name))
-        .ok_or_else(|| format!("the verb {} is not boop, goop or move (rule III)", shown(given)))?;
-    let from = square(needed("potuh")?).map_err(|why| format!("potuh {why}"))?;
-    let target = square(needed("target")?).map_err(|why| format!("target {why}"))?;
+        .ok_or_else(|| format!("the verb {} is not boop, goop or move (rule III)", shown(said)))?;
+    let from = square(needed("potuh", &json.potuh)?).map_err(|why| format!("potuh {why}"))?;
+    let target = square(needed("target", &json.target)?).map_err(|why| format!("target {why}"))?;
     let dir = Dir::between(from, target).ok_or_else(|| {
         format!("{verb} {from} to {target} breaks rule {rule}: the target must be one step up, down, left or right")
     })?;
-    let by = field(json, "by")
+    let by = given(&json.by)
         .map(|by| side_of(players, by))
         .transpose()
         .map_err(|why| format!("by {why}"))?;
-    let at_ms = field(json, "at").map(time).transpose().map_err(|why| format!("at {why}"))?;
+    let at_ms = given(&json.at).map(time).transpose().map_err(|why| format!("at {why}"))?;
     Ok(Move { n, by: by.flatten(), action: Action { verb, from, dir }, at_ms })
 }

@@ -16,7 +16,11 @@ pub(super) fn shown(value: &Value) -> String {
 
 /// A field, unless it is absent, null or blank.
 pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
-    object.get(name).filter(|value| {
+    object.get(name).and_then(given)
+}
+
+pub(super) fn given(value: &Value) -> Option<&Value> {
+    Some(value).filter(|value| {
         !value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())
     })
 }

@@ -26,7 +26,8 @@ pub(super) struct CommitFile {
 }
 
 /// How much of the file was synced before this frame, `loads`, and the writes.
-type Frame = (u64, u64, Writes);
+type Frame = (u64, u64, Vec<(Bytes, Option<Bytes>)>);
+type Write<'a> = (&'a [u8], Option<&'a Bytes>);
 
 fn checksum(offset: u64, body: &[u8]) -> [u8; 8] {
     let mut sum = [0; 8];
@@ -55,7 +56,7 @@ impl CommitFile {
             (File::options().write(true).open(path).map_err(io)?, fs::read(path).map_err(io)?);
         let (mut all, mut end, mut loads) = (Writes::new(), 0, 0);
         while let Some(((_, frames_loads, writes), next)) = frame_at(&bytes, end) {
-            all.extend(writes);
+            all.extend(writes.into_iter().map(|(key, value)| (key.as_slice().into(), value)));
             (end, loads) = (next, frames_loads);
         }
         let vouched = |((synced, ..), _): (Frame, usize)| synced > end as u64;
@@ -77,7 +78,8 @@ impl CommitFile {
     }
 
     pub(super) fn write(&mut self, writes: &Writes) -> io::Result<()> {
-        self.append(writes).and_then(|()| self.sync())
+        let writes = writes.iter().map(|(key, value)| (key.as_slice(), value.as_ref()));
+        self.append(&Vec::from_iter(writes)).and_then(|()| self.sync())
     }
 
     pub(super) fn is_bloated(&self) -> bool {
@@ -88,7 +90,7 @@ impl CommitFile {
     pub(super) fn rewrite<'a>(
         &mut self,
         loads: u64,
-        writes: impl Iterator<Item = (&'a Bytes, Option<&'a Bytes>)>,
+        writes: impl Iterator<Item = Write<'a>>,
     ) -> io::Result<()> {
         let old = std::mem::replace(self, CommitFile::fresh(&self.path, loads, writes)?);
         // Closing it frees its blocks, which can take milliseconds.
@@ -98,13 +100,12 @@ impl CommitFile {
     fn fresh<'a>(
         path: &Path,
         loads: u64,
-        writes: impl Iterator<Item = (&'a Bytes, Option<&'a Bytes>)>,
+        writes: impl Iterator<Item = Write<'a>>,
     ) -> io::Result<CommitFile> {
         let draft = path.with_extension("new");
         let file = File::create(&draft)?;
         let mut fresh =
             CommitFile { path: path.into(), file, length: 0, synced: 0, rewrite_at: 0, loads };
-        // A list of pairs has the same bytes as a map.
         Vec::from_iter(writes).chunks(4096).try_for_each(|writes| fresh.append(writes))?;
         // The file has its name only once all of it is synced, which this last frame vouches for.
         fresh.synced = fresh.length;
@@ -114,8 +115,11 @@ impl CommitFile {
         sync_parent(path).map(|()| fresh)
     }
 
-    fn append(&mut self, writes: impl bincode::Encode) -> io::Result<()> {
-        let (mut bytes, frame) = (vec![0; HEAD_BYTES], (self.synced, self.loads, writes));
+    fn append(&mut self, writes: &[Write<'_>]) -> io::Result<()> {
+        let sizes = writes.iter().map(|(key, value)| 8 + key.len() + value.map_or(0, Vec::len));
+        let (mut bytes, frame) =
+            (Vec::with_capacity(64 + sizes.sum::<usize>()), (self.synced, self.loads, writes));
+        bytes.resize(HEAD_BYTES, 0);
         bincode::encode_into_std_write(frame, &mut bytes, standard()).map_err(io::Error::other)?;
         let (head, body) = bytes.split_at_mut(HEAD_BYTES);
         let length = u32::try_from(body.len()).map_err(io::Error::other)?.to_be_bytes();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use super::shelf::Shelf;
-use crate::store::{Bytes, FIRST_LIVE_TABLE, Range, Rows, StoreError, Writes, is_live};
+use crate::store::{Bytes, FIRST_LIVE_TABLE, Range, RowKey, Rows, StoreError, Writes, is_live};
 
 pub(super) struct Layers {
     pub shelf: Shelf,
@@ -23,7 +23,7 @@ pub(super) struct Loading {
 
 #[derive(Default)]
 pub(super) struct Newest {
-    pub live: BTreeMap<Bytes, Bytes>,
+    pub live: BTreeMap<RowKey, Bytes>,
     pub lasting: Writes,
     /// Roughly the memory that `lasting` takes.
     pub bytes: usize,

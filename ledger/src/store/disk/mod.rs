@@ -114,9 +114,12 @@ impl SledStore {
 
     fn rewrite(&self, file: &mut CommitFile) -> Result<(), StoreError> {
         let (loading, newest) = (self.layers.loading.read(), self.layers.newest.read());
-        let lasting =
-            loading.writes.iter().chain(&newest.lasting).map(|(key, value)| (key, value.as_ref()));
-        let live = newest.live.iter().map(|(key, value)| (key, Some(value)));
+        let lasting = loading
+            .writes
+            .iter()
+            .chain(&newest.lasting)
+            .map(|(key, value)| (key.as_slice(), value.as_ref()));
+        let live = newest.live.iter().map(|(key, value)| (key.as_slice(), Some(value)));
         file.rewrite(loading.after, lasting.chain(live)).map_err(failed)
     }
 

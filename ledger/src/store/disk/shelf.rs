@@ -85,7 +85,7 @@ impl Shelf {
         for (key, value) in writes {
             let pieces = value.as_ref().map_or(0, |value| value.len().div_ceil(PIECE_BYTES).max(1));
             for piece in 0.. {
-                let place = if piece == 0 { key.clone() } else { piece_key(key, piece) };
+                let place = if piece == 0 { key.to_vec() } else { piece_key(key, piece) };
                 let old = match value.as_ref().filter(|_| piece < pieces) {
                     Some(value) => {
                         let bytes =

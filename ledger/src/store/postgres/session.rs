@@ -44,10 +44,14 @@ impl Session {
     }
 
     pub(super) fn write(&mut self, writes: &Writes, notices: &[String]) -> Result<(), Error> {
-        let (keys, values): (Vec<_>, Vec<_>) =
-            writes.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))).unzip();
-        let deleted: Vec<_> =
-            writes.iter().filter_map(|(key, value)| value.is_none().then_some(key)).collect();
+        let (keys, values): (Vec<_>, Vec<_>) = writes
+            .iter()
+            .filter_map(|(key, value)| Some((key.as_slice(), value.as_ref()?)))
+            .unzip();
+        let deleted: Vec<_> = writes
+            .iter()
+            .filter_map(|(key, value)| value.is_none().then_some(key.as_slice()))
+            .collect();
         self.client.execute(&self.write, &[&keys, &values, &deleted, &notices]).map(drop)
     }
 

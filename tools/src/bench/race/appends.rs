@@ -9,17 +9,17 @@ use rand::seq::IndexedRandom;
 use sodtori_api::wire::{Guest, MatchState, NewAction};
 use sodtori_engine::{Dir, Side, Square};
 
-use super::history::{GAMES, TURNS};
+use super::history::TURNS;
 use super::load::{self, Line, Measured};
 use super::{Figure, Postgres, Race, figure, stored};
 use crate::bench::process::Served;
-use crate::simulate::{Game, repertoire};
+use crate::simulate::Game;
 
 /// As in the stored ledger, there are ten matches for each player.
 const MATCHES_PER_PAIR: usize = 20;
 
 pub(super) fn race(race: &Race, postgres: Option<&Postgres>) -> Result<Vec<Figure>> {
-    let (home, games) = (tempfile::tempdir()?, repertoire(race.seed, GAMES, TURNS));
+    let (home, games) = (tempfile::tempdir()?, race.games(TURNS));
     let server = Served::start(home.path(), None)?;
     let crowd = play(&server, race, race.clients, &games)?;
     // That moves everything into sled, where it takes the most room.

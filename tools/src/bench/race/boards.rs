@@ -28,7 +28,7 @@ pub(super) fn race(race: &Race) -> Result<Vec<Figure>> {
 }
 
 fn at_size(race: &Race, players: u32) -> Result<Vec<Figure>> {
-    let (home, history) = (tempfile::tempdir()?, History::new(race.seed, players, TURNS));
+    let (home, history) = (tempfile::tempdir()?, History::new(race, players, TURNS));
     history.fill(home.path(), players / 2, 100_000)?;
     let (server, started) = (Served::start(home.path(), None)?, Instant::now());
     server.client.download(BOARD)?;

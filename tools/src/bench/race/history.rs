@@ -11,13 +11,13 @@ use rayon::prelude::*;
 use sodtori_engine::Side;
 use tempfile::NamedTempFile;
 
+use super::Race;
 use crate::bench::judged::SHAPE;
 use crate::bench::process::Process;
-use crate::simulate::{Dice, Game, repertoire};
+use crate::simulate::{Dice, Game};
 
 /// With `START` and `END`, 100 events.
 pub(super) const TURNS: usize = 98;
-pub(super) const GAMES: u64 = 2048;
 
 pub(super) struct History {
     seed: u64,
@@ -26,8 +26,8 @@ pub(super) struct History {
 }
 
 impl History {
-    pub(super) fn new(seed: u64, players: u32, turns: usize) -> History {
-        History { seed, players, games: repertoire(seed, GAMES, turns) }
+    pub(super) fn new(race: &Race, players: u32, turns: usize) -> History {
+        History { seed: race.seed, players, games: race.games(turns) }
     }
 
     /// The first matches seat every player once, and the rest seat them at random.

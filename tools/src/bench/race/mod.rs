@@ -16,6 +16,7 @@ use serde::Serialize;
 use self::postgres::Postgres;
 use crate::Verdict;
 use crate::output::{self, Output, cells};
+use crate::simulate::{Game, repertoire};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Work {
@@ -106,6 +107,11 @@ impl Race {
             ]
         })?;
         Ok(Verdict::Fine)
+    }
+
+    /// Enough that a player seldom meets one twice, which the gate would flag.
+    fn games(&self, turns: usize) -> Vec<Game> {
+        repertoire(self.seed, u64::from(self.matches / 4).min(2048), turns)
     }
 
     fn duration(&self) -> Duration {

@@ -12,11 +12,10 @@ use serde::Deserialize;
 use sodtori_api::wire::MatchRow;
 use sodtori_ledger::{Receipt, SecretKey, Sig};
 
-use super::history::{self, GAMES, History, TURNS};
+use super::history::{self, History, TURNS};
 use super::load::{self, Measured};
 use super::{Figure, Postgres, Race, appends, figure};
 use crate::bench::process::{Process, Served};
-use crate::simulate::repertoire;
 
 #[derive(Deserialize)]
 pub(super) struct Audited {
@@ -28,7 +27,7 @@ pub(super) struct Audited {
 
 pub(super) fn race(race: &Race, postgres: Option<&Postgres>) -> Result<Vec<Figure>> {
     let (home, matches) = (tempfile::tempdir()?, f64::from(race.matches));
-    let export = History::new(race.seed, race.matches / 10, TURNS).export(0..race.matches)?;
+    let export = History::new(race, race.matches / 10, TURNS).export(0..race.matches)?;
     let imported = matches / history::import(home.path(), export.path())?;
     let parsed = matches / parse_seconds(export.path())?;
     let server = Served::start(home.path(), None)?;
@@ -83,10 +82,10 @@ pub(super) fn scale(race: &Race) -> Result<Vec<Figure>> {
 
 /// One server takes every import and every load, and is then killed.
 fn at_size(race: &Race, matches: u32) -> Result<Vec<Figure>> {
-    let (home, games) = (tempfile::tempdir()?, repertoire(race.seed, GAMES, TURNS));
+    let (home, games) = (tempfile::tempdir()?, race.games(TURNS));
     let server = Served::start(home.path(), None)?;
     let imported =
-        History::new(race.seed, matches / 10, TURNS).fill(home.path(), matches, race.matches)?;
+        History::new(race, matches / 10, TURNS).fill(home.path(), matches, race.matches)?;
     server.client.download("/v1/leaderboards/all/goop")?;
     let replayed = replays(&server, race, race.clients, &replay_routes(&server)?)?;
     let played = appends::play(&server, race, race.clients, &games)?;

@@ -1,0 +1,63 @@
+//! What each release stored must open whole in every later one. The files are never edited: a new
+//! format adds a file.
+
+use flate2::read::GzDecoder;
+use serde_json::Value;
+
+use crate::backups::all_that_shows;
+use crate::harness::*;
+use crate::players::*;
+
+const LIVE: &str = "/v1/matches/@LIVE@";
+const TOKENS: [&str; 2] = ["@T0@", "@T1@"];
+
+/// The ledger has the sample history, a closed season, a case, a ruling, two keys and a live match.
+fn assert_whole(home: &Home) {
+    home.run(&["audit", "--all", "--strict"]).exits(0).says("14 matches");
+    home.run(&["audit", code_in(LIVE), "--receipt", &data("formats/receipts-1.jsonl")]).exits(0);
+    let shown = std::fs::File::open(data("formats/shown-1.json.gz")).unwrap();
+    assert_holds(&all_that_shows(home), &serde_json::from_reader(GzDecoder::new(shown)).unwrap());
+    let server = home.serve(&[]);
+    for token in TOKENS {
+        assert_eq!(
+            path_of(&server.api.bearing(token).get("/v1/me").is(200)["openMatches"][0]),
+            LIVE
+        );
+    }
+}
+
+/// A later release may add fields.
+fn assert_holds(found: &Value, then: &Value) {
+    match then {
+        Value::Object(fields) => {
+            fields.iter().for_each(|(name, then)| assert_holds(&found[name], then))
+        }
+        Value::Array(items) => {
+            assert_eq!(found.as_array().unwrap().len(), items.len());
+            items.iter().enumerate().for_each(|(index, then)| assert_holds(&found[index], then));
+        }
+        plain => assert_eq!(found, plain),
+    }
+}
+
+#[test]
+fn a_data_directory_of_format_1_that_was_killed() {
+    let home = Home::new();
+    let mut tar = std::process::Command::new("tar");
+    tar.args(["-xzf", &data("formats/data-1.tar.gz")]).current_dir(home.path(""));
+    finish(tar, b"").exits(0);
+    assert_whole(&home);
+}
+
+#[test]
+fn a_backup_of_format_1() {
+    let home = Home::new();
+    home.run(&["restore", &data("formats/backup-1.gz")]).exits(0);
+    assert_whole(&home);
+}
+
+#[test]
+fn a_bundle_of_format_1() {
+    let verify = ["verify", &data("formats/bundle-1.gz"), "--key", "@KEY@"];
+    assert_eq!(Home::new().json(&verify)[0]["winner"], "@WINNER@");
+}
