@@ -8,8 +8,11 @@ use crate::backups::all_that_shows;
 use crate::harness::*;
 use crate::players::*;
 
-const LIVE: &str = "/v1/matches/@LIVE@";
-const TOKENS: [&str; 2] = ["@T0@", "@T1@"];
+const LIVE: &str = "/v1/matches/0B2DTSSC";
+const TOKENS: [&str; 2] = [
+    "sodtori_guest_77dc59810cbb88eb96c186bb03717b71211bfa9bb40d81a3",
+    "sodtori_guest_94c028a5f5666279c6f2291b35a928c1b792627a95351169",
+];
 
 /// The ledger has the sample history, a closed season, a case, a ruling, two keys and a live match.
 fn assert_whole(home: &Home) {
@@ -58,6 +61,11 @@ fn a_backup_of_format_1() {
 
 #[test]
 fn a_bundle_of_format_1() {
-    let verify = ["verify", &data("formats/bundle-1.gz"), "--key", "@KEY@"];
-    assert_eq!(Home::new().json(&verify)[0]["winner"], "@WINNER@");
+    let verify = [
+        "verify",
+        &data("formats/bundle-1.gz"),
+        "--key",
+        "7834703c3bfc05881b945f604393bd7a70b124848429132137e80e981e7f0b0c",
+    ];
+    assert_eq!(Home::new().json(&verify)[0]["winner"], "p9957411da5f420d8");
 }

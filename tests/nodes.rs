@@ -77,6 +77,15 @@ fn a_match_is_paired_played_watched_and_timed_out_across_nodes() {
         stream(&first.api, &format!("{hurried}/events")).last().unwrap()["data"]["reason"],
         "timeout"
     );
+    let code = code_in(&hurried);
+    for page in [
+        "/".into(),
+        format!("/r/{code}"),
+        format!("/r/{code}.gif"),
+        format!("/players/{}", players[0].id),
+    ] {
+        assert_eq!(second.api.open("GET", &page, &Value::Null).unwrap().status(), 200, "{page}");
+    }
     // A command finds a node by the directory of its key, too.
     let mut command = homes[0].command(&["audit", "--all"]);
     command.env_clear();

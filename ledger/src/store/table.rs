@@ -33,7 +33,7 @@ pub(crate) fn decode_prefix<T: DeserializeOwned>(bytes: &[u8]) -> Option<(T, usi
 
 impl<T: Serialize + DeserializeOwned> Stored for T {
     fn to_bytes(&self) -> Bytes {
-        encode(48, self)
+        encode(size_of::<T>(), self)
     }
 
     fn from_bytes(bytes: Bytes) -> Option<T> {

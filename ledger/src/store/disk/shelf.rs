@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use crate::store::{Bytes, Range, Rows, StoreError, Writes, failed};
 
-/// sled counts bytes as they are on disk, and holds about three times that.
+/// sled counts bytes as they are on disk, and holds several times that in memory.
 const CACHE_BYTES: u64 = 96 << 20;
 /// sled moves a tree node of over 128 KiB into a file that it never syncs. A node holds some 16
 /// values, so longer values are cut into pieces of this size.
 const PIECE_BYTES: usize = 4000;
+/// sled frees one segment each time it wakes. At its usual 500 ms, an import's file is twice the size.
+const CLEAN_EVERY_MS: u64 = 15;
 /// Holds the number of loads so far. Every piece's key is longer.
 const COUNT_KEY: &[u8] = &[0xff];
 
@@ -25,7 +27,10 @@ impl Shelf {
         let unusable = |error: &dyn std::fmt::Display| {
             failed(format!("cannot use {}: {error}", path.display()))
         };
-        let config = sled::Config::new().path(path).cache_capacity(CACHE_BYTES);
+        let config = sled::Config::new()
+            .path(path)
+            .cache_capacity(CACHE_BYTES)
+            .flush_every_ms(Some(CLEAN_EVERY_MS));
         let mut opened = config.open();
         // sled's threads can hold its lock for a moment after the last handle is dropped.
         for _ in 0..100 {
