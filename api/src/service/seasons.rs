@@ -17,6 +17,12 @@ fn refused(why: impl ToString) -> Problem {
     ProblemCode::SeasonRefused.because(why)
 }
 
+/// The order's reason, as the end of a sentence.
+fn note(order: &SeasonOrder) -> Result<String, Problem> {
+    let reason = order.reason.as_deref().map(moderation::reason).transpose()?;
+    Ok(reason.map(|reason| format!(": {reason}")).unwrap_or_default())
+}
+
 impl Service {
     /// As far as the standings have got.
     pub(super) fn calendar(&self) -> Result<Calendar, Problem> {
@@ -109,13 +115,7 @@ impl Service {
         season: &str,
         order: &SeasonOrder,
     ) -> Result<SeasonRow, Problem> {
-        let note = order
-            .reason
-            .as_deref()
-            .map(moderation::reason)
-            .transpose()?
-            .map(|note| format!(": {note}"))
-            .unwrap_or_default();
+        let note = note(order)?;
         retry(|| {
             self.settle().map_err(|problem| {
                 refused(format!("the season's matches still await the gate: {problem}"))
@@ -168,13 +168,7 @@ impl Service {
         season: &str,
         order: &SeasonOrder,
     ) -> Result<SeasonRow, Problem> {
-        let note = order
-            .reason
-            .as_deref()
-            .map(moderation::reason)
-            .transpose()?
-            .map(|note| format!(": {note}"))
-            .unwrap_or_default();
+        let note = note(order)?;
         retry(|| {
             let mut appender = self.ledger.appender()?;
             let calendar = self.calendar_now()?;

@@ -40,7 +40,10 @@ impl Shelf {
             std::thread::sleep(Duration::from_millis(20));
             opened = config.open();
         }
-        let tree = opened.map_err(|error| unusable(&error))?;
+        let tree = opened.map_err(|error| match error {
+            sled::Error::Corruption { .. } => unusable(&"it is damaged, so restore a backup"),
+            error => unusable(&error),
+        })?;
         tree.flush().map_err(failed)?;
         // What a killed process wrote but never synced is readable now, so it must become durable.
         for name in ["db", "conf", ".", ".."] {

@@ -67,7 +67,9 @@ impl Connector {
             None if config.get_ssl_mode() == SslMode::Disable => Vec::new(),
             None => rustls_native_certs::load_native_certs().certs,
         });
-        let provider = rustls::crypto::aws_lc_rs::default_provider().into();
+        // The pool may be in a handshake as the process exits, which AWS-LC's provider can abort on.
+        #[allow(deprecated)]
+        let provider = rustls::crypto::ring::default_provider().into();
         let tls = rustls::ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
             .map_err(failed)?
