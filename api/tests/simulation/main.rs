@@ -69,3 +69,9 @@ fn a_seed_reproduces() {
     assert_eq!(run(8), run(8));
     assert_ne!(run(8), run(9));
 }
+
+/// A read of the standings' cursor failed there, and a sealed match's summons were left out.
+#[test]
+fn seeds_that_once_failed() {
+    [3534, 8709].into_iter().for_each(|seed| _ = run(seed));
+}

@@ -1,6 +1,7 @@
 //! Judging a stretch of the journal. The gate's state is in a transaction, so the same code serves
 //! the live gate and a trial run under other thresholds.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -77,10 +78,15 @@ impl Bench<'_, '_> {
         let histories = self.histories_with(sealed, summary, players, &measures)?;
         let mut earlier = BTreeMap::new();
         for side in Side::BOTH {
+            let failure = Cell::new(Ok(()));
             let device_of = |seen: &Sighting| {
-                self.ledger.db().get(&WITNESSES, &seen.sealed).ok()??.marks[!seen.side].device
+                let witness = self.ledger.db().get(&WITNESSES, &seen.sealed);
+                witness.map_err(|error| failure.set(Err(error))).ok()??.marks[!seen.side].device
             };
-            for evidence in detectors::run(&histories[side], self.limits, &device_of) {
+            let found = detectors::run(&histories[side], self.limits, &device_of);
+            // A read that failed must not pass for a missing mark.
+            failure.into_inner()?;
+            for evidence in found {
                 self.file(players[side], &evidence, (sealed, &mut notes), &mut earlier)?;
             }
         }

@@ -93,8 +93,11 @@ impl Standings {
         // Only the last stretch and the comparison hold up the follower. The claim stops it on
         // every node, and each later commit expects the claim to stand.
         let _stepping = self.stepping.lock();
-        let claim =
-            Cursor { generation: rand::random(), next: self.position().unwrap_or(0), whole: false };
+        let next = match self.position() {
+            Err(StoreError::Damaged { .. }) => 0,
+            position => position?,
+        };
+        let claim = Cursor { generation: rand::random(), next, whole: false };
         let mut txn = self.db.txn();
         txn.put(&CURSOR, &(), &claim);
         txn.commit()?;

@@ -164,10 +164,8 @@ impl Service {
                 else {
                     continue;
                 };
-                if log
-                    .entry()
-                    .is_none_or(|sealed| self.standings.position().is_ok_and(|next| next <= sealed))
-                {
+                let next = log.entry().map(|_| self.standings.position()).transpose()?;
+                if next <= log.entry() {
                     let own = Side::BOTH
                         .into_iter()
                         .filter(|&side| log.start().players[side] == player.into());
