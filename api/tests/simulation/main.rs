@@ -70,7 +70,7 @@ fn a_seed_reproduces() {
     assert_ne!(run(8), run(9));
 }
 
-/// A read of the standings' cursor failed there, and a sealed match's summons were left out.
+/// A forever counter fell there, after a failed read or a rebuild that moved the cursor back.
 #[test]
 fn seeds_that_once_failed() {
     [3534, 8709].into_iter().for_each(|seed| _ = run(seed));

@@ -1,6 +1,6 @@
 use parking_lot::Mutex;
 use sodtori_ledger::journal;
-use sodtori_ledger::store::{Db, Job, StoreError, Turns, Txn, View};
+use sodtori_ledger::store::{Db, Job, StoreError, Turns, Txn, View, retry};
 
 use super::apply::Fold;
 use super::refold::{Difference, Refold};
@@ -87,20 +87,25 @@ impl Standings {
         self.rewrite()
     }
 
+    /// The cursor stays where it is, or a counter would include a match twice for a while.
+    fn claim(&self) -> Result<Cursor, StoreError> {
+        let mut txn = self.db.txn();
+        let next = match txn.guard(&CURSOR, &()) {
+            Err(StoreError::Damaged { .. }) => 0,
+            cursor => cursor?.map_or(0, |cursor| cursor.next),
+        };
+        let claim = Cursor { generation: rand::random(), next, whole: false };
+        txn.put(&CURSOR, &(), &claim);
+        txn.commit().map(|()| claim)
+    }
+
     fn rewrite(&self) -> Result<u64, StoreError> {
         let mut refold = Refold::new(&self.db);
         refold.advance_to(journal::length(&self.db)?)?;
         // Only the last stretch and the comparison hold up the follower. The claim stops it on
         // every node, and each later commit expects the claim to stand.
         let _stepping = self.stepping.lock();
-        let next = match self.position() {
-            Err(StoreError::Damaged { .. }) => 0,
-            position => position?,
-        };
-        let claim = Cursor { generation: rand::random(), next, whole: false };
-        let mut txn = self.db.txn();
-        txn.put(&CURSOR, &(), &claim);
-        txn.commit()?;
+        let claim = retry(|error| *error == StoreError::Conflict, || self.claim())?;
         let claimed = || {
             let mut txn = self.db.txn();
             txn.expect(&CURSOR, &(), Some(&claim));
