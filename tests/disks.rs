@@ -78,7 +78,11 @@ fn a_full_disk_stops_acknowledgements_and_loses_nothing() {
     let server = serve_under(&home, &["unshare", "--mount", "sh"], script);
     let disk = format!("/proc/{}/cwd/sodtori-data", server.child.id());
     let (path, players) = duel(&server.api);
-    let fill = || assert!(!shell(&format!("cat /dev/zero > {disk}/ballast")).status.success());
+    let fill = || {
+        // The zeros at its end are room for more than a whole match.
+        assert!(shell(&format!("fallocate --dig-holes {disk}/commits")).status.success());
+        assert!(!shell(&format!("cat /dev/zero > {disk}/ballast")).status.success());
+    };
     let receipts = play_until_it_fails(&server, &path, &players, "No space left", fill);
     assert!(shell(&format!("cp -r {disk}/. sodtori-data")).status.success());
     drop(server);

@@ -31,18 +31,18 @@ impl Service {
                     format!("that player has no match that counts in {scope}: leave out `around`");
                 ProblemCode::NoSuchPlayer.because(detail)
             })?;
-        let row = |&Ranked { rank, place, total }| {
-            Ok(LeaderboardRow {
-                rank,
-                player: place.player,
-                name: self.name_of(place.player)?,
-                total,
-            })
+        let names =
+            self.name_of_each(&Vec::from_iter(ranked.iter().map(|row| row.place.player)))?;
+        let row = |(&Ranked { rank, place, total }, name)| LeaderboardRow {
+            rank,
+            player: place.player,
+            name,
+            total,
         };
         Ok(Leaderboard {
             season: scope.to_string(),
             board,
-            rows: ranked.iter().map(row).collect::<Result<_, Problem>>()?,
+            rows: ranked.iter().zip(names).map(row).collect(),
             next: ranked.last().filter(|_| more).map(|last| last.place.to_string()),
         })
     }

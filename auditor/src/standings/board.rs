@@ -100,6 +100,18 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
+    pub(super) fn of(mut rows: HashMap<PlayerId, Row>) -> Ranking {
+        rows.retain(|_, row| !row.withdrawn);
+        let orders = Board::ALL.map(|board| {
+            let mut places =
+                Vec::from_iter(rows.iter().map(|(&player, row)| board.place(player, row)));
+            // In order, no insert moves other places.
+            places.sort_unstable();
+            BTreeSet::from_iter(places)
+        });
+        Ranking { rows, orders }
+    }
+
     pub(super) fn len(&self) -> usize {
         self.rows.len()
     }

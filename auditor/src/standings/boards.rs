@@ -88,10 +88,11 @@ impl Boards {
             }
         } else {
             *loaded = Loaded::default();
-            for row in self.db.scan(ROWS.under(&scope)) {
-                let ((_, player), row) = row?;
-                loaded.ranking.set(player, Some(row));
-            }
+            let rows = self
+                .db
+                .scan(ROWS.under(&scope))
+                .map(|row| row.map(|((_, player), row)| (player, row)));
+            loaded.ranking = Ranking::of(rows.collect::<Result<_, _>>()?);
         }
         loaded.seen = cursor;
         Ok(())

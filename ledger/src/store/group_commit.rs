@@ -3,7 +3,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
-use super::{Answer, Batch, Bytes, Job, Listener, Load, Range, Rows, Store, StoreError, failed};
+use super::{
+    Answer, Batch, Bytes, Job, Listener, Load, Range, RowKey, Rows, Store, StoreError, failed,
+};
 
 type Waiting = (Batch, Answer);
 
@@ -50,6 +52,10 @@ fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize, queued
 impl Store for GroupCommit {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
         self.store.get(key)
+    }
+
+    fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>, StoreError> {
+        self.store.get_each(keys)
     }
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {

@@ -50,6 +50,11 @@ pub trait Store: Send + Sync {
     /// Reads only what is durable.
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError>;
 
+    /// A value for each key, in one round trip.
+    fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>, StoreError> {
+        keys.iter().map(|key| self.get(key)).collect()
+    }
+
     /// At most `limit` rows, all live or all lasting, in the range's order.
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError>;
 

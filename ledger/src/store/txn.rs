@@ -92,6 +92,17 @@ impl Db {
         EMPTY.txn()
     }
 
+    pub fn get_each<K: Key + Debug, V: Stored>(
+        &self,
+        table: &Table<K, V>,
+        keys: &[K],
+    ) -> Result<Vec<Option<V>>, StoreError> {
+        let values =
+            self.0.get_each(&Vec::from_iter(keys.iter().map(|key| table.bytes_of(key))))?;
+        let rows = keys.iter().zip(values);
+        rows.map(|(key, bytes)| bytes.map(|bytes| table.value_of(key, bytes)).transpose()).collect()
+    }
+
     pub fn store(&self) -> &dyn Store {
         &*self.0
     }

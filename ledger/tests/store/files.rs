@@ -60,13 +60,13 @@ fn a_torn_last_commit_is_dropped_and_damage_before_it_is_refused() {
     let (db, path) = (sled(dir.path()), dir.path().join("commits"));
     for key in 0..3 {
         put(&db, &PASSING, key, vec![7; 20]).unwrap();
-        ends.push(fs::read(&path).unwrap().len());
+        ends.push(fs::read(&path).unwrap().iter().rposition(|&byte| byte != 0).unwrap() + 1);
     }
-    let killed = fs::read(&path).unwrap();
+    let killed = fs::read(&path).unwrap()[..ends[2] + 100].to_vec();
     drop(db);
     let closed = fs::read(&path).unwrap();
     for torn in (ends[1]..ends[2]).step_by(5) {
-        fs::write(&path, &killed[..torn]).unwrap();
+        fs::write(&path, [&killed[..torn], &vec![0; torn % 2 * 200]].concat()).unwrap();
         put(&sled(dir.path()), &PASSING, 9, vec![]).unwrap();
         let rows = sled(dir.path()).page(PASSING.all(), 9).unwrap();
         assert_eq!(rows.iter().map(|(key, _)| *key).collect::<Vec<_>>(), [0, 1, 9]);
@@ -97,4 +97,16 @@ fn an_archive_that_has_lost_writes_is_refused() {
     fs::write(path, bytes).unwrap();
     let error = SledStore::open(dir.path()).err().unwrap().to_string();
     assert!(error.contains("has lost some of what it held"), "{error}");
+}
+
+#[test]
+fn a_row_that_was_read_from_sled_is_replaced_by_a_later_load() {
+    let dir = tempfile::tempdir().unwrap();
+    put(&sled(dir.path()), &BLOBS, 0, vec![1]).unwrap();
+    let db = sled(dir.path());
+    assert_eq!([0, 1].map(|key| db.get(&BLOBS, &key).unwrap()), [Some(vec![1]), None]);
+    (0..2).for_each(|key| put(&db, &BLOBS, key, vec![2]).unwrap());
+    // Each of these is so large that it waits for the load before it.
+    (2..4).for_each(|key| put(&db, &BLOBS, key, vec![0; 17 << 20]).unwrap());
+    assert_eq!([0, 1].map(|key| db.get(&BLOBS, &key).unwrap()), [Some(vec![2]), Some(vec![2])]);
 }

@@ -13,6 +13,7 @@ macro_rules! suite {
         mod $store {
             suite!(@ $(#[$mark])* $with, a_failed_precondition_writes_nothing);
             suite!(@ $(#[$mark])* $with, one_batch_writes_live_and_lasting_tables);
+            suite!(@ $(#[$mark])* $with, each_key_gets_its_own_value);
             suite!(@ $(#[$mark])* $with, racing_increments_are_neither_lost_nor_doubled);
             suite!(@ $(#[$mark])* $with, a_reader_never_sees_half_of_a_commit);
             suite!(@ $(#[$mark])* $with, a_snapshot_stays_as_it_was);
@@ -48,6 +49,13 @@ pub fn one_batch_writes_live_and_lasting_tables(db: Db) {
         [&BLOBS, &PASSING].map(|table| db.get(table, &1).unwrap()),
         [Some(vec![]), Some(vec![])]
     );
+}
+
+pub fn each_key_gets_its_own_value(db: Db) {
+    (1..3).for_each(|key| put(&db, &BLOBS, key, vec![key as u8]).unwrap());
+    let values = db.get_each(&BLOBS, &[2, 9, 1, 2]).unwrap();
+    assert_eq!(values, [Some(vec![2]), None, Some(vec![1]), Some(vec![2])]);
+    assert!(db.get_each(&BLOBS, &[]).unwrap().is_empty());
 }
 
 pub fn racing_increments_are_neither_lost_nor_doubled(db: Db) {

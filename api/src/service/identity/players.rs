@@ -72,6 +72,16 @@ impl Service {
         Ok(self.db().get(&PROFILES, &player)?.unwrap_or_default().shown_name(player))
     }
 
+    pub(in crate::service) fn name_of_each(
+        &self,
+        players: &[PlayerId],
+    ) -> Result<Vec<String>, Problem> {
+        let profiles = self.db().get_each(&PROFILES, players)?.into_iter().zip(players);
+        Ok(profiles
+            .map(|(profile, &player)| profile.unwrap_or_default().shown_name(player))
+            .collect())
+    }
+
     pub(in crate::service) fn names_of(
         &self,
         players: Sides<Seat>,

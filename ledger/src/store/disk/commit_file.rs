@@ -14,12 +14,15 @@ const MARK: [u8; 4] = *b"\xf0sod";
 const HEAD_BYTES: usize = 16;
 /// The file is written afresh once it is this long, and four times as long as the last time.
 const REWRITE_BYTES: u64 = 8 << 20;
+/// Written ahead of the commits. A sync costs half as much when the file need not grow.
+static ZEROS: [u8; 512 << 10] = [0; _];
 
 pub(super) struct CommitFile {
     path: PathBuf,
     file: File,
     length: u64,
     synced: u64,
+    zeros_end: u64,
     rewrite_at: u64,
     /// The file leaves out what this many of sled's loads hold.
     pub(super) loads: u64,
@@ -74,12 +77,20 @@ impl CommitFile {
             .and_then(|()| sync_parent(path))
             .map_err(io)?;
         let (path, rewrite_at) = (path.to_owned(), REWRITE_BYTES);
-        Ok((CommitFile { path, file, length, synced: length, rewrite_at, loads }, all))
+        Ok((
+            CommitFile { path, file, length, synced: length, zeros_end: 0, rewrite_at, loads },
+            all,
+        ))
     }
 
     pub(super) fn write(&mut self, writes: &Writes) -> io::Result<()> {
         let writes = writes.iter().map(|(key, value)| (key.as_slice(), value.as_ref()));
-        self.append(&Vec::from_iter(writes)).and_then(|()| self.sync())
+        self.append(&Vec::from_iter(writes))?;
+        if self.length > self.zeros_end {
+            self.file.write_all_at(&ZEROS, self.length)?;
+            self.zeros_end = self.length + ZEROS.len() as u64;
+        }
+        self.sync()
     }
 
     pub(super) fn is_bloated(&self) -> bool {
@@ -104,12 +115,19 @@ impl CommitFile {
     ) -> io::Result<CommitFile> {
         let draft = path.with_extension("new");
         let file = File::create(&draft)?;
-        let mut fresh =
-            CommitFile { path: path.into(), file, length: 0, synced: 0, rewrite_at: 0, loads };
+        let mut fresh = CommitFile {
+            path: path.into(),
+            file,
+            length: 0,
+            synced: 0,
+            zeros_end: 0,
+            rewrite_at: 0,
+            loads,
+        };
         Vec::from_iter(writes).chunks(4096).try_for_each(|writes| fresh.append(writes))?;
         // The file has its name only once all of it is synced, which this last frame vouches for.
         fresh.synced = fresh.length;
-        fresh.write(&Writes::new())?;
+        fresh.append(&[]).and_then(|()| fresh.sync())?;
         fresh.rewrite_at = REWRITE_BYTES.max(4 * fresh.length);
         fs::rename(draft, path)?;
         sync_parent(path).map(|()| fresh)

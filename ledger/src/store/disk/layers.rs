@@ -29,7 +29,7 @@ pub(super) struct Newest {
     pub bytes: usize,
 }
 
-fn weight(key: &[u8], value: &Option<Bytes>) -> usize {
+pub(super) fn weight(key: &[u8], value: &Option<Bytes>) -> usize {
     100 + key.len() + value.as_ref().map_or(0, Vec::len)
 }
 

@@ -4,10 +4,16 @@ use std::fs::File;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::store::{Bytes, Range, Rows, StoreError, Writes, failed};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+
+use super::layers::weight;
+use crate::store::{Bytes, Range, RowKey, Rows, StoreError, Writes, failed};
 
 /// sled counts bytes as they are on disk, and holds several times that in memory.
-const CACHE_BYTES: u64 = 96 << 20;
+const CACHE_BYTES: u64 = 48 << 20;
+/// Single rows take less room than sled's nodes, and less time to find.
+const ROW_CACHE_BYTES: u64 = 192 << 20;
 /// sled moves a tree node of over 128 KiB into a file that it never syncs. A node holds some 16
 /// values, so longer values are cut into pieces of this size.
 const PIECE_BYTES: usize = 4000;
@@ -20,6 +26,16 @@ pub(super) struct Shelf {
     tree: sled::Db,
     /// sled's own flush stops at `sync_file_range`, which a power cut defeats.
     file: File,
+    rows: Cache<RowKey, Option<Bytes>, RowWeight>,
+}
+
+#[derive(Clone)]
+struct RowWeight;
+
+impl Weighter<RowKey, Option<Bytes>> for RowWeight {
+    fn weight(&self, key: &RowKey, value: &Option<Bytes>) -> u64 {
+        weight(key, value) as u64
+    }
 }
 
 impl Shelf {
@@ -51,7 +67,8 @@ impl Shelf {
                 .and_then(|file| file.sync_all())
                 .map_err(|error| unusable(&error))?;
         }
-        Ok(Shelf { tree, file: File::open(path.join("db")).map_err(failed)? })
+        let rows = Cache::with_weighter(ROW_CACHE_BYTES as usize / 256, ROW_CACHE_BYTES, RowWeight);
+        Ok(Shelf { tree, file: File::open(path.join("db")).map_err(failed)?, rows })
     }
 
     /// How many loads it holds.
@@ -61,7 +78,13 @@ impl Shelf {
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
-        self.tree.get(key).map_err(failed)?.map(|first| self.join(key, &first)).transpose()
+        if let Some(row) = self.rows.get(key) {
+            return Ok(row);
+        }
+        let first = self.tree.get(key).map_err(failed)?;
+        let row = first.map(|first| self.join(key, &first)).transpose()?;
+        self.rows.insert(key.into(), row.clone());
+        Ok(row)
     }
 
     /// Leaves out the keys of `loading`, whose values may be half written.
@@ -91,6 +114,7 @@ impl Shelf {
     /// Durable, but not atomic: sled's batches stop every reader, and a load can be done again.
     pub(super) fn load(&self, writes: &Writes) -> Result<u64, StoreError> {
         for (key, value) in writes {
+            self.rows.remove(key);
             let pieces = value.as_ref().map_or(0, |value| value.len().div_ceil(PIECE_BYTES).max(1));
             for piece in 0.. {
                 let place = if piece == 0 { key.to_vec() } else { piece_key(key, piece) };

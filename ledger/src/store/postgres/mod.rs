@@ -18,7 +18,9 @@ use r2d2::{Pool, PooledConnection};
 use self::connecting::{Connector, explain};
 use self::session::Session;
 use super::snapshot::{self, Moment};
-use super::{Batch, Bytes, Job, Listener, Range, Rows, Store, StoreError, admit, failed, halt};
+use super::{
+    Batch, Bytes, Job, Listener, Range, RowKey, Rows, Store, StoreError, admit, failed, halt,
+};
 
 /// The first half of each advisory lock's key: "sodt".
 const LOCKS: i32 = 0x736f_6474;
@@ -127,6 +129,12 @@ impl PostgresStore {
 impl Store for PostgresStore {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
         Ok(self.with(|session| session.get(key))?.0)
+    }
+
+    fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>, StoreError> {
+        let keys = Vec::from_iter(keys.iter().map(RowKey::as_slice));
+        let stored = HashMap::<_, _>::from_iter(self.with(|session| session.get_many(&keys))?.0);
+        Ok(keys.iter().map(|&key| stored.get(key).cloned()).collect())
     }
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows, StoreError> {
