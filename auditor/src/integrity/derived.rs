@@ -13,12 +13,6 @@ use crate::standings::Standings;
 const LISTED_DIFFERENCES: u64 = 10_000;
 
 pub(super) fn faults(db: &Db, standings: &Standings) -> Result<Vec<Fault>, StoreError> {
-    let (standings, others) =
-        rayon::join(|| standings_faults(standings), || index_and_tree_faults(db));
-    Ok(others?.into_iter().chain(standings?).collect())
-}
-
-fn index_and_tree_faults(db: &Db) -> Result<Vec<Fault>, StoreError> {
     let mut faults = index_faults(&db.snapshot()?)?;
     faults.extend(tlog::first_difference(db)?.map(|entries| {
         let (first, last) = (entries.start, entries.end.saturating_sub(1));
@@ -26,6 +20,7 @@ fn index_and_tree_faults(db: &Db) -> Result<Vec<Fault>, StoreError> {
             format!("entries {first} to {last} are not those that the log's checkpoints sign");
         Fault::new(FaultKind::Checkpoint, detail)
     }));
+    faults.extend(standings_faults(standings)?);
     Ok(faults)
 }
 

@@ -29,8 +29,8 @@ pub(super) struct Newest {
     pub bytes: usize,
 }
 
-pub(super) fn weight(key: &[u8], value: &Option<Bytes>) -> usize {
-    100 + key.len() + value.as_ref().map_or(0, Vec::len)
+pub(super) fn weight(key: &[u8], value: Option<&Bytes>) -> usize {
+    100 + key.len() + value.map_or(0, Vec::len)
 }
 
 impl Newest {
@@ -40,8 +40,9 @@ impl Newest {
                 (true, Some(value)) => _ = self.live.insert(key, value),
                 (true, None) => _ = self.live.remove(&key),
                 (false, value) => {
-                    self.bytes += weight(&key, &value);
-                    self.bytes -= self.lasting.get(&key).map_or(0, |old| weight(&key, old));
+                    self.bytes += weight(&key, value.as_ref());
+                    self.bytes -=
+                        self.lasting.get(&key).map_or(0, |old| weight(&key, old.as_ref()));
                     self.lasting.insert(key, value);
                 }
             }

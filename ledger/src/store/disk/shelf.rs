@@ -11,7 +11,7 @@ use super::layers::weight;
 use crate::store::{Bytes, Range, RowKey, Rows, StoreError, Writes, failed};
 
 /// sled counts bytes as they are on disk, and holds several times that in memory.
-const CACHE_BYTES: u64 = 48 << 20;
+const CACHE_BYTES: u64 = 96 << 20;
 /// Single rows take less room than sled's nodes, and less time to find.
 const ROW_CACHE_BYTES: u64 = 192 << 20;
 /// sled moves a tree node of over 128 KiB into a file that it never syncs. A node holds some 16
@@ -26,15 +26,15 @@ pub(super) struct Shelf {
     tree: sled::Db,
     /// sled's own flush stops at `sync_file_range`, which a power cut defeats.
     file: File,
-    rows: Cache<RowKey, Option<Bytes>, RowWeight>,
+    rows: Cache<RowKey, Bytes, RowWeight>,
 }
 
 #[derive(Clone)]
 struct RowWeight;
 
-impl Weighter<RowKey, Option<Bytes>> for RowWeight {
-    fn weight(&self, key: &RowKey, value: &Option<Bytes>) -> u64 {
-        weight(key, value) as u64
+impl Weighter<RowKey, Bytes> for RowWeight {
+    fn weight(&self, key: &RowKey, value: &Bytes) -> u64 {
+        weight(key, Some(value)) as u64
     }
 }
 
@@ -78,13 +78,13 @@ impl Shelf {
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Bytes>, StoreError> {
-        if let Some(row) = self.rows.get(key) {
-            return Ok(row);
+        if let Some(value) = self.rows.get(key) {
+            return Ok(Some(value));
         }
-        let first = self.tree.get(key).map_err(failed)?;
-        let row = first.map(|first| self.join(key, &first)).transpose()?;
-        self.rows.insert(key.into(), row.clone());
-        Ok(row)
+        let Some(first) = self.tree.get(key).map_err(failed)? else { return Ok(None) };
+        let value = self.join(key, &first)?;
+        self.rows.insert(key.into(), value.clone());
+        Ok(Some(value))
     }
 
     /// Leaves out the keys of `loading`, whose values may be half written.
