@@ -1,6 +1,9 @@
 //! Who may call what, and how often.
 
 use std::collections::BTreeSet;
+use std::io::Write;
+use std::net::TcpStream;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -257,4 +260,18 @@ fn a_token_is_neither_stored_nor_logged() {
             .into_iter()
             .all(|file| !holds(file, &guest.token[14..]))
     );
+}
+
+#[test]
+fn a_connection_stays_open_while_a_player_thinks() {
+    let home = Home::new();
+    let server = home.serve(&[]);
+    let mut socket = TcpStream::connect(server.api.url.trim_start_matches("http://")).unwrap();
+    let request = "GET /healthz HTTP/1.1\r\nHost: test\r\n";
+    write!(socket, "{request}\r\n").unwrap();
+    // Past the framework's default of 5 s.
+    std::thread::sleep(Duration::from_secs(7));
+    write!(socket, "{request}Connection: close\r\n\r\n").unwrap();
+    let answers = std::io::read_to_string(socket).unwrap();
+    assert_eq!(answers.matches("HTTP/1.1 200 OK").count(), 2, "{answers}");
 }

@@ -2,6 +2,7 @@ use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 use actix_web::dev::ServerHandle;
 use actix_web::middleware::{Compress, from_fn};
@@ -17,6 +18,9 @@ use crate::service::{Service, Timers};
 
 const DRAIN_SECONDS: u64 = 10;
 const BACKLOG: i32 = 4096;
+/// Longer than clients and proxies keep an idle connection, so that they close it first. A request
+/// that crosses the server's close fails, and a proxy does not resend a POST.
+const IDLE_CONNECTION: Duration = Duration::from_secs(130);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -127,6 +131,7 @@ fn configure(
         }
         Purpose::Command => server.workers(1).disable_signals(),
     };
+    let server = server.keep_alive(IDLE_CONNECTION);
     // A stream whose reader has hung up must free its place at once.
     Ok(server.h1_allow_half_closed(false).tcp_nodelay(true).listen(listener)?.run())
 }
@@ -137,7 +142,7 @@ fn tune(listener: &TcpListener, patience_ms: u32) -> io::Result<()> {
     let socket = socket2::SockRef::from(listener);
     #[cfg(target_os = "linux")]
     {
-        socket.set_tcp_user_timeout(Some(std::time::Duration::from_millis(patience_ms.into())))?;
+        socket.set_tcp_user_timeout(Some(Duration::from_millis(patience_ms.into())))?;
         socket.set_tcp_notsent_lowat(32 << 10)?;
     }
     // The standard library's backlog is too short for a crowd that reconnects after a restart.
