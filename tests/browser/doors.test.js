@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { PHONE, assertBoardIsLedgers, assertUsable, boardOf, setUp, shows } from "./harness.js";
 import { logged, meet, seatedCode, square, takeTurn } from "./seats.js";
 
@@ -88,6 +89,8 @@ test("an onlooker at an invitation is taken to the match, or told that it is off
   const jilted = await invite();
   await assertUsable(host, "the host's invitation");
   await assertUsable(jilted, "the guest's invitation");
+  // A slow lobby gives the news of the cancellation time to reach the host's old page.
+  await host.route("**/play", (route) => sleep(500).then(() => route.continue()));
   await host.tap("#invite-cancel");
   await shows(jilted, "main", "was cancelled or has expired");
 

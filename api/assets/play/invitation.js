@@ -60,7 +60,11 @@ export function awaitStart(state, me) {
     stream.addEventListener("expired", look);
     onClick("#invite-cancel", async () => {
       leaving = true;
-      await send("DELETE", path).finally(() => (leaving = false));
+      // Only a refusal ends the leaving: a late look must not turn the host from the lobby.
+      await send("DELETE", path).catch((error) => {
+        leaving = false;
+        throw error;
+      });
       hangUp();
       location.assign("/play");
     });
