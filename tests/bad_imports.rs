@@ -66,6 +66,16 @@ fn a_file_that_cannot_be_read_to_its_end_changes_nothing() {
 }
 
 #[test]
+fn a_broken_line_far_into_a_file_is_named_by_its_number() {
+    let (home, mut padded) = (Home::new(), history());
+    padded.iter_mut().for_each(|document| document["padding"] = json!("x".repeat(400 << 10)));
+    let (early, late) = (jsonl(&padded[..11]), jsonl(&padded[11..]));
+    home.write("long", format!("{}\n\n{{\"id\":\"torn\",\n{late}", early.trim_end()));
+    home.run(&["import", "long"]).exits(1).says("torn: line 13: it is cut off").says("13 imported");
+    assert_eq!(results(&home), expected());
+}
+
+#[test]
 fn a_huge_match_or_a_broken_line_spares_the_others() {
     let documents = history();
     let mut huge = documents[0].clone();

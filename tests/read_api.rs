@@ -129,7 +129,7 @@ fn every_metric_that_an_alert_or_the_dashboard_names_is_served() {
 fn a_replay_is_served_in_the_very_bytes_that_serde_would_write() {
     let home = Home::with_history();
     home.run(&["key", "rotate"]).exits(0);
-    let server = home.serve(&[]);
+    let (server, mut all) = (home.serve(&[]), String::new());
     for row in home.json(&["matches"]) {
         let path = format!("/v1/replays/{}", text(&row["code"]));
         let served = server
@@ -141,10 +141,13 @@ fn a_replay_is_served_in_the_very_bytes_that_serde_would_write() {
             .unwrap();
         let replay: sodtori_ledger::Replay = serde_json::from_str(&served).unwrap();
         assert_eq!(served, serde_json::to_string(&replay).unwrap());
+        all += &served;
     }
-    let file = std::fs::read_to_string(data("formats/replay-1.json")).unwrap();
-    let replay: sodtori_ledger::Replay = serde_json::from_str(&file).unwrap();
-    assert_eq!(replay.to_json().unwrap(), serde_json::to_vec(&replay).unwrap());
+    for written in
+        ["LAUNCH", "CAPTURE", "CHAIN", r#""pc":"tato""#, r#""next":null"#, r#""seq":100,"#]
+    {
+        assert!(all.contains(written), "no match has {written}");
+    }
 }
 
 #[test]

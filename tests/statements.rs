@@ -39,7 +39,7 @@ fn statements(postgres: &Postgres, work: impl FnOnce()) -> Vec<String> {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn an_action_takes_four_statements_and_no_advisory_lock() {
+fn an_action_takes_four_statements_and_the_next_three_with_no_advisory_lock() {
     let (postgres, home) = (logging(), Home::new());
     // With no timers, every statement is the request's.
     let server = sodtori_api::Server::private(&node(&home, &postgres)).unwrap();
@@ -49,6 +49,10 @@ fn an_action_takes_four_statements_and_no_advisory_lock() {
         statements(&postgres, || _ = player.api.post(&format!("{path}/actions"), action).is(201));
     assert!(acting.len() == 4 && !acting.concat().contains("advisory"), "{acting:#?}");
     assert!(acting[2].contains("UPDATE") && acting[3].contains("pg_notify"), "{acting:#?}");
+    let (player, action) = next_turn(&path, &players).unwrap();
+    let next =
+        statements(&postgres, || _ = player.api.post(&format!("{path}/actions"), action).is(201));
+    assert!(next.len() == 3 && next[1].contains("UPDATE"), "{next:#?}");
     let ending = statements(&postgres, || {
         _ = player.api.post(&format!("{path}/resign"), Value::Null).is(200)
     });

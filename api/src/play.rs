@@ -11,7 +11,7 @@ use crate::extract::{InPath, MatchCode, SignedIn, credentials};
 use crate::respond::{Answer, Reply, json, made};
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
-    config.service(act).service(state).service(legal).service(resign).service(undo);
+    config.service(state).service(legal).service(resign).service(undo);
 }
 
 /// Where a match stands.
@@ -42,7 +42,7 @@ async fn legal(service: Data<Service>, code: MatchCode) -> Answer<Legal> {
     responses((status = 201, body = Appended), (status = 200, body = Appended, description = "A repeat")),
 )]
 #[post("/v1/matches/{code}/actions")]
-async fn act(
+pub(crate) async fn act(
     service: Data<Service>,
     SignedIn(caller): SignedIn,
     code: MatchCode,

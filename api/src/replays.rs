@@ -13,19 +13,19 @@ use crate::extract::{InPath, MatchCode, credentials};
 use crate::respond::{Answer, Reply, json, revalidated};
 
 pub(crate) fn routes(config: &mut ServiceConfig) {
-    config.service(replay).service(frame).service(audit).service(audit_document);
+    config.service(frame).service(audit).service(audit_document);
     config.service(keys).service(rules);
 }
 
 /// A match's replay document.
 #[utoipa::path(tag = "replays", params(InPath), responses((status = 200, body = Replay), (status = 304, description = "The ETag still holds")))]
 #[get("/v1/replays/{code}")]
-async fn replay(service: Data<Service>, code: MatchCode, request: HttpRequest) -> Reply {
-    let reading = service.reading.clone();
-    let replay = service.node.quick(move || reading.replay_json(code.0)).await?;
-    let json = async { Ok(Bytes::from_owner(replay.json.clone())) };
-    let mut response = revalidated(&request, replay.version, "application/json", json).await?;
-    if replay.is_sealed {
+pub(crate) async fn replay(service: Data<Service>, code: MatchCode, request: HttpRequest) -> Reply {
+    let replay = service.reading.replay_json(code.0).await?;
+    let (version, is_sealed) = (replay.0.version, replay.0.is_sealed);
+    let json = async { Ok(Bytes::from_owner(replay)) };
+    let mut response = revalidated(&request, version, "application/json", json).await?;
+    if is_sealed {
         // A browser still asks each time, so a player sees their own rename.
         response
             .headers_mut()

@@ -164,6 +164,7 @@ fn tune(listener: &TcpListener, patience_ms: u32) -> io::Result<()> {
 
 fn routes(config: &mut utoipa_actix_web::service_config::ServiceConfig) {
     // Routes are tried in turn, so the busiest come first.
+    config.service(play::act).service(replays::replay);
     play::routes(config);
     replays::routes(config);
     standings::routes(config);

@@ -112,6 +112,7 @@ pub struct Causes(pub(crate) ArrayVec<Cause, 15>);
 
 impl Causes {
     /// How many Potuhs were captured.
+    #[inline]
     pub fn captures(&self) -> usize {
         self.iter().filter(|cause| matches!(cause, Cause::Capture { .. })).count()
     }

@@ -73,6 +73,7 @@ impl Position {
     }
 
     /// The one place that decides whether `side` may take `action`.
+    #[inline]
     pub(crate) fn effect(
         &self,
         side: Side,

@@ -1,8 +1,9 @@
 //! Squares and positions as text.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::str::FromStr;
 
+use arrayvec::ArrayString;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::{Piece, Position, Side, Sides, Square};
@@ -71,13 +72,15 @@ impl FromStr for Position {
 
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut board = ArrayString::<71>::new();
         for square in Square::all() {
             if square.x() == 0 && square.y() > 0 {
-                f.write_char('/')?;
+                board.push('/');
             }
             let piece = self.at(square);
-            f.write_char(LETTERS.iter().find(|(_, known)| *known == piece).ok_or(fmt::Error)?.0)?;
+            board.push(LETTERS.iter().find(|(_, known)| *known == piece).ok_or(fmt::Error)?.0);
         }
+        f.write_str(&board)?;
         match self.to_act {
             Some(side) => write!(f, " {side}"),
             None => f.write_str(" -"),

@@ -48,6 +48,7 @@ impl Position {
     }
 
     /// What stands on `square`.
+    #[inline]
     pub fn at(&self, square: Square) -> Option<Piece> {
         let bit = square.bit();
         if self.tatos & bit != 0 {
@@ -80,8 +81,10 @@ impl Position {
 
     /// Moves whatever is on `from` to `to`, summon mark included, replacing what was there.
     pub(crate) fn shift(&mut self, from: Square, to: Square) {
-        let piece = self.at(from);
-        self.set(from, None);
-        self.set(to, piece);
+        for bits in
+            [&mut self.potuhs.green, &mut self.potuhs.red, &mut self.summoned, &mut self.tatos]
+        {
+            *bits = *bits & !(from.bit() | to.bit()) | (*bits >> from.index() & 1) << to.index();
+        }
     }
 }

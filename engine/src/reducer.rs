@@ -69,22 +69,23 @@ impl Match {
     }
 
     /// Folds in an action by the side to act.
+    #[inline]
     pub fn act(&mut self, action: Action, at_ms: u64) -> Result<Turn, Refusal> {
         let (None, Some(actor)) = (self.ending.or(self.forced_ending()), self.position.to_act)
         else {
             return Err(self.over());
         };
         self.check_time(at_ms)?;
-        let resolution = self.position.resolve(self.rules, action)?;
+        let mut causes = Causes::default();
+        self.position.play(self.rules, action, &mut causes)?;
         let goop_delta = u8::from(action.verb == Verb::Goop);
-        let captures = resolution.causes.captures() as u8;
-        self.position = resolution.after;
+        let captures = causes.captures() as u8;
         self.turns += 1;
         self.quiet_turns = if goop_delta + captures == 0 { self.quiet_turns + 1 } else { 0 };
         self.summons[actor] += goop_delta;
         self.captures[actor] += captures;
         self.last_at_ms = at_ms;
-        Ok(Turn { number: self.turns, actor, causes: resolution.causes, goop_delta })
+        Ok(Turn { number: self.turns, actor, causes, goop_delta })
     }
 
     /// Folds in `END`, if the match can end that way at that time.
@@ -113,6 +114,7 @@ impl Match {
     }
 
     /// The ending that must come next, if the board or the stall limit has decided the match.
+    #[inline]
     pub fn forced_ending(&self) -> Option<Ending> {
         if self.ending.is_some() {
             return None;

@@ -24,29 +24,40 @@ pub struct Resolution {
 impl Position {
     /// Plays `action` for the side to act. A preview and the real turn are both this call.
     pub fn resolve(&self, rules: RuleSet, action: Action) -> Result<Resolution, Illegal> {
+        let mut out = Resolution { causes: Causes::default(), after: *self };
+        out.after.play(rules, action, &mut out.causes)?;
+        Ok(out)
+    }
+
+    /// In place, which spares a fold the copies. An illegal action changes nothing.
+    pub(crate) fn play(
+        &mut self,
+        rules: RuleSet,
+        action: Action,
+        causes: &mut Causes,
+    ) -> Result<(), Illegal> {
         let illegal = |why| Illegal { action, why };
         let side = self.to_act.ok_or(illegal(Why::PlayOver))?;
         let (effect, target) = self.effect(side, rules, action).map_err(illegal)?;
-        let mut out = Resolution { causes: Causes::default(), after: *self };
         match effect {
-            ActionKind::Step => out.after.shift(action.from, target),
+            ActionKind::Step => self.shift(action.from, target),
             ActionKind::Summon => {
-                out.after.set(action.from, Some(Piece::Potuh { side, summoned: true }));
-                out.after.set(target, Some(Piece::Tato));
+                self.set(action.from, Some(Piece::Potuh { side, summoned: true }));
+                self.set(target, Some(Piece::Tato));
             }
             ActionKind::Capture => {
-                out.after.set(target, None);
-                out.causes.0.push(Cause::Capture { at: target, pc: PieceKind::Potuh });
+                self.set(target, None);
+                causes.0.push(Cause::Capture { at: target, pc: PieceKind::Potuh });
             }
-            ActionKind::Launch => out.fly(side, rules, target, action.dir, LAUNCH_REACH),
+            ActionKind::Launch => self.fly(side, rules, target, action.dir, LAUNCH_REACH, causes),
             ActionKind::WalkInto => {
-                out.fly(side, rules, target, action.dir, WALK_REACH);
-                out.after.shift(action.from, target);
+                self.fly(side, rules, target, action.dir, WALK_REACH, causes);
+                self.shift(action.from, target);
             }
         }
-        out.after.to_act = out.after.next_after(side, rules);
-        out.causes.0.push(Cause::TurnEnd { next: out.after.to_act });
-        Ok(out)
+        self.to_act = self.next_after(side, rules);
+        causes.0.push(Cause::TurnEnd { next: self.to_act });
+        Ok(())
     }
 
     fn next_after(&self, actor: Side, rules: RuleSet) -> Option<Side> {
@@ -55,29 +66,35 @@ impl Position {
         }
         [!actor, actor].into_iter().find(|&side| self.can_act(side, rules))
     }
-}
 
-impl Resolution {
     /// Flies the piece on `from`, then each later link. Every link starts further along the line.
-    fn fly(&mut self, side: Side, rules: RuleSet, mut from: Square, dir: Dir, mut reach: usize) {
+    fn fly(
+        &mut self,
+        side: Side,
+        rules: RuleSet,
+        mut from: Square,
+        dir: Dir,
+        mut reach: usize,
+        causes: &mut Causes,
+    ) {
         loop {
             let (path, contact) = self.trace(side, from, dir, reach);
             if let Some(&rest) = path.last() {
-                let tato = self.after.at(from) == Some(Piece::Tato);
+                let tato = self.at(from) == Some(Piece::Tato);
                 let pc = if tato { PieceKind::Tato } else { PieceKind::Potuh };
-                self.after.shift(from, rest);
-                self.causes.0.push(Cause::Launch { pc, from, path });
+                self.shift(from, rest);
+                causes.0.push(Cause::Launch { pc, from, path });
             }
             from = match contact {
                 Some((Seen::Enemy, at)) => {
-                    self.causes.0.push(Cause::Capture { at, pc: PieceKind::Potuh });
+                    causes.0.push(Cause::Capture { at, pc: PieceKind::Potuh });
                     if !rules.momentum() {
                         return;
                     }
                     at
                 }
                 Some((Seen::Tato, at)) => {
-                    self.causes.0.push(Cause::Chain { at });
+                    causes.0.push(Cause::Chain { at });
                     at
                 }
                 _ => return,
@@ -96,7 +113,7 @@ impl Resolution {
     ) -> (Path, Option<(Seen, Square)>) {
         let mut path = Path::default();
         for square in std::iter::successors(from.step(dir), |at| at.step(dir)).take(reach) {
-            let seen = self.after.seen_by(side, square);
+            let seen = self.seen_by(side, square);
             if matches!(seen, Seen::Empty | Seen::Enemy) {
                 path.push(square);
             }

@@ -1,7 +1,6 @@
 //! The bytes that are hashed and signed, as `docs/formats.md` lays them out.
 //! They never pass through serde or bincode.
 
-use arrayvec::ArrayVec;
 use sodtori_engine::{Cause, Dir, EndReason, Piece, PieceKind, Position, Side, Square, Verb};
 
 use crate::{ActionEvent, Code, Digest, EndEvent, Mode, Origin, StartEvent};
@@ -85,6 +84,7 @@ fn put_optional<T>(out: &mut Vec<u8>, value: Option<T>, put: impl FnOnce(&mut Ve
     }
 }
 
+#[inline]
 fn link(previous: Digest, kind: u8, seq: u16, at_ms: u64) -> [u8; 43] {
     let mut out = [0; 43];
     out[..32].copy_from_slice(&previous.0);
@@ -116,23 +116,27 @@ pub fn start_hash(code: Code, event: &StartEvent) -> Digest {
 /// The `sig` that this action must have. With one launch and a capture, the input is 61 bytes:
 /// a single BLAKE3 block.
 pub fn action_hash(previous: Digest, event: &ActionEvent) -> Digest {
-    let mut out = ArrayVec::<u8, { 49 + 16 * 8 }>::new();
-    out.extend(link(previous, event.verb.tag(), event.seq, event.at));
-    out.extend(event.turn.to_be_bytes());
-    out.extend([event.actor.tag(), event.from.index(), event.dir.tag(), event.goop_delta]);
+    let (mut out, mut length) = ([0; 49 + 16 * 8], 0);
+    let mut put = |bytes: &[u8]| {
+        out[length..][..bytes.len()].copy_from_slice(bytes);
+        length += bytes.len();
+    };
+    put(&link(previous, event.verb.tag(), event.seq, event.at));
+    put(&event.turn.to_be_bytes());
+    put(&[event.actor.tag(), event.from.index(), event.dir.tag(), event.goop_delta]);
     for cause in event.causes.iter() {
         match cause {
             Cause::Launch { pc, from, path } => {
-                out.extend([1, pc.tag(), from.index(), path.len() as u8]);
-                out.extend(path.iter().map(|square| square.index()));
+                put(&[1, pc.tag(), from.index(), path.len() as u8]);
+                path.iter().for_each(|square| put(&[square.index()]));
             }
-            Cause::Capture { at, pc } => out.extend([2, at.index(), pc.tag()]),
-            Cause::Chain { at } => out.extend([3, at.index()]),
-            Cause::TurnEnd { next } => out.extend([4, optional_tag(*next)]),
+            Cause::Capture { at, pc } => put(&[2, at.index(), pc.tag()]),
+            Cause::Chain { at } => put(&[3, at.index()]),
+            Cause::TurnEnd { next } => put(&[4, optional_tag(*next)]),
             _ => unreachable!("a new cause needs canonical bytes before a rule set uses it"),
         }
     }
-    hash(&out)
+    hash(&out[..length])
 }
 
 /// The `sig` that this `END` must have.

@@ -78,6 +78,8 @@ impl Fold for Folded {
     type Output = Event;
     type Error = Refusal;
 
+    // Inlined, a fold whose event is not wanted never builds it.
+    #[inline(always)]
     fn fold(&mut self, step: &Step) -> Result<Event, Refusal> {
         let seq = self.seq.saturating_add(1);
         let event = match *step {

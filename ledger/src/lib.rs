@@ -50,5 +50,6 @@ pub use matches::LoadedMatch;
 pub use private_file::write_private;
 pub use record::Record;
 pub use replay::{REPLAY_FORMAT, Replay, Seal};
+pub use replay_json::Unfolded;
 pub use tables::{ARCHIVE, JOURNAL, SEALED, TABLES};
 pub use text::{TextError, excerpt};

@@ -4,7 +4,9 @@ use sodtori_engine::{Action, Ending, Match};
 use sodtori_snapshots::{Fold, Timeline};
 
 use crate::journal::Summary;
-use crate::{Code, Event, Folded, LedgerError, MAX_EVENTS, Receipt, Start, StartEvent, Step};
+use crate::{
+    Code, Event, Folded, LedgerError, MAX_EVENTS, Receipt, SecretKey, Start, StartEvent, Step,
+};
 
 /// One match in memory: its events, their snapshots and its folded head.
 #[derive(Clone, Debug)]
@@ -21,9 +23,20 @@ pub struct MatchLog {
 
 impl MatchLog {
     pub(crate) fn new(ledger: &str, code: Code, start: Start, every: NonZeroU16) -> MatchLog {
+        MatchLog::unfolded(ledger, code, start, (Vec::new(), &[]), every)
+    }
+
+    /// With stored steps and snapshots. Its head is still `START`, until the caller folds them.
+    pub(crate) fn unfolded(
+        ledger: &str,
+        code: Code,
+        start: Start,
+        (steps, snapshots): (Vec<Step>, &[u8]),
+        every: NonZeroU16,
+    ) -> MatchLog {
         let start_event = start.event(ledger, code);
         let head = Folded::after_start(&start_event);
-        let timeline = Timeline::new(head, every);
+        let timeline = Timeline::restore(head, steps, snapshots, every);
         MatchLog { code, start, start_event, timeline, head, signed: None, entry: None }
     }
 
@@ -51,6 +64,14 @@ impl MatchLog {
     /// The signature that was stored with the head.
     pub fn signed_head(&self) -> Option<Receipt> {
         self.signed
+    }
+
+    /// Storing a match does this too. It can be done sooner, on another thread.
+    pub fn sign(&mut self, signer: &SecretKey) -> Receipt {
+        self.signed.take_if(|signed| signed.key != signer.public());
+        *self
+            .signed
+            .get_or_insert_with(|| signer.sign_head(self.code, self.head.seq, self.head.sig))
     }
 
     /// Where the journal says that the match was sealed.
@@ -87,17 +108,27 @@ impl MatchLog {
 
     /// The events from `seq` on, folded from the nearest snapshot.
     pub fn events_from(&mut self, seq: u16) -> Result<Vec<Event>, LedgerError> {
+        let mut events = Vec::with_capacity((self.steps().len() + 1).saturating_sub(seq.into()));
+        self.each_event(seq, |event| events.push(event.clone())).map(|()| events)
+    }
+
+    /// What `each` was given is sound only once this has returned `Ok`.
+    pub(crate) fn each_event(
+        &mut self,
+        seq: u16,
+        mut each: impl FnMut(&Event),
+    ) -> Result<(), LedgerError> {
         let mut state = self.frame(seq.saturating_sub(1))?;
-        let steps = &self.steps()[usize::from(state.seq)..];
-        let mut events = Vec::with_capacity(steps.len() + 1);
-        events.extend((seq == 0).then(|| Event::Start(self.start_event.clone())));
-        for step in steps {
-            events.push(state.fold(step).map_err(|why| self.damaged(why))?);
+        if seq == 0 {
+            each(&Event::Start(self.start_event.clone()));
         }
-        if state.sig != self.head.sig {
+        for step in &self.steps()[usize::from(state.seq)..] {
+            each(state.fold(step).as_ref().map_err(|why| self.damaged(why))?);
+        }
+        if state.sig != self.signed.map_or(self.head.sig, |signed| signed.sig) {
             return Err(self.damaged("its events do not lead to its head"));
         }
-        Ok(events)
+        Ok(())
     }
 
     /// Whether a snapshot was rebuilt since the match was read.

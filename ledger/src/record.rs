@@ -1,9 +1,8 @@
 //! A match as one stored value: its body, a checksum over it, and then the snapshots.
 
-use serde::{Deserialize, Serialize};
+use bincode::config::{Config, standard};
+use bincode::serde::Compat;
 use sodtori_engine::{Action, Dir, Ending, Square, Verb};
-use sodtori_snapshots::Timeline;
-use sodtori_store::{decode_prefix, encode};
 
 use crate::canonical::Tag;
 use crate::{Code, Digest, Ledger, LedgerError, MatchLog, Receipt, Signature, Start, Step};
@@ -13,7 +12,6 @@ use crate::{Code, Digest, Ledger, LedgerError, MatchLog, Receipt, Signature, Sta
 pub struct Record(pub Vec<u8>);
 
 /// Times are gaps since the event before, which pack smaller.
-#[derive(Serialize, Deserialize)]
 struct RecordBody {
     code: Code,
     start: Start,
@@ -49,7 +47,7 @@ impl Record {
             }
         }
         let snapshots = log.timeline.snapshot_bytes();
-        let mut bytes = encode(200 + 5 * body.actions.len() + snapshots.len(), &body);
+        let mut bytes = body.to_bytes(snapshots.len());
         bytes.extend(checksum(&bytes));
         bytes.extend(snapshots);
         Record(bytes)
@@ -85,11 +83,11 @@ impl Record {
         }
     }
 
-    fn unfolded(&self, ledger: &Ledger, code: Code) -> Result<MatchLog, LedgerError> {
+    pub(crate) fn unfolded(&self, ledger: &Ledger, code: Code) -> Result<MatchLog, LedgerError> {
         let every = ledger.snapshot_every;
         let damaged = |why: &str| LedgerError::Damaged { code, why: why.to_owned() };
         let (body, length) =
-            decode_prefix::<RecordBody>(&self.0).ok_or_else(|| damaged("it cannot be read"))?;
+            RecordBody::from_prefix(&self.0).ok_or_else(|| damaged("it cannot be read"))?;
         let (body_bytes, rest) = self.0.split_at(length);
         let snapshots = rest
             .strip_prefix(&checksum(body_bytes))
@@ -101,15 +99,35 @@ impl Record {
         let key = ledger.key_at(body.key)?;
         let key = key.ok_or_else(|| damaged("it names a key that this ledger never had"))?;
         let RecordBody { code, head: sig, signature, .. } = body;
-        let mut log = MatchLog::new(ledger.name(), code, body.start, every);
-        log.signed = Some(Receipt { code, seq: steps.len() as u16, sig, key, signature });
-        log.timeline = Timeline::restore(log.head, steps, snapshots, every);
-        log.entry = body.entry;
-        Ok(log)
+        let signed = Some(Receipt { code, seq: steps.len() as u16, sig, key, signature });
+        let log = MatchLog::unfolded(ledger.name(), code, body.start, (steps, snapshots), every);
+        Ok(MatchLog { signed, entry: body.entry, ..log })
     }
 }
 
+/// The limit keeps a damaged length from asking for gigabytes.
+fn config() -> impl Config {
+    standard().with_limit::<{ 1 << 20 }>()
+}
+
+/// Only the small parts go through serde, which would take three times as long over the rest.
 impl RecordBody {
+    fn to_bytes(&self, spare: usize) -> Vec<u8> {
+        let RecordBody { code, start, ref actions, end, head, key, signature, entry } = *self;
+        let parts = (Compat((code, start)), actions, Compat(end), head.0, key, signature.0, entry);
+        let mut bytes = Vec::with_capacity(200 + 5 * actions.len() + spare);
+        bincode::encode_into_std_write(parts, &mut bytes, config())
+            .expect("a vector takes any bytes");
+        bytes
+    }
+
+    /// With its length.
+    fn from_prefix(bytes: &[u8]) -> Option<(RecordBody, usize)> {
+        let (parts, length) = bincode::decode_from_slice(bytes, config()).ok()?;
+        let (Compat((code, start)), actions, Compat(end), head, key, signature, entry) = parts;
+        let (head, signature) = (Digest(head), Signature(signature));
+        Some((RecordBody { code, start, actions, end, head, key, signature, entry }, length))
+    }
     fn steps(&self) -> Option<Vec<Step>> {
         let mut at_ms = self.start.at_ms;
         let mut steps = Vec::with_capacity(self.actions.len() + 2);

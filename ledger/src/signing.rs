@@ -26,13 +26,15 @@ impl Ledger {
     /// Learns of rotations by other nodes, and looks for the new key in this node's key file.
     pub fn follow_keys(&self) -> Result<()> {
         let known = self.keyring.read().keys.len();
-        let later = self.db().page(LATER_KEYS.all().from(&(known as u64)), usize::MAX)?;
+        let later =
+            (known as u64..).map_while(|place| self.db().get(&LATER_KEYS, &place).transpose());
+        let later = later.collect::<Result<Vec<_>>>()?;
         if later.is_empty() && self.signer().is_ok() {
             return Ok(());
         }
         let mut ring = self.keyring.write();
         let learnt = ring.keys.len() - known;
-        ring.keys.extend(later.into_iter().skip(learnt).map(|(_, row)| KeyUse::from_row(row)));
+        ring.keys.extend(later.into_iter().skip(learnt).map(KeyUse::from_row));
         let file = ring.secret.as_ref().and_then(|secret| secret.file.clone()).map(KeyFile);
         if let Some(secret) = file.and_then(|file| file.load(Some(ring.current()))) {
             ring.secret = Some(Arc::new(secret));
@@ -100,11 +102,15 @@ impl Ledger {
 
     /// The replay document of a stored match, folded from event 0.
     pub fn replay(&self, log: &mut MatchLog, names: Sides<String>) -> Result<Replay, LedgerError> {
-        let events = log.events_from(0)?;
-        let Receipt { code, seq, key, signature, .. } = self.signed_head(log)?;
+        let (events, (seal, keys)) = (log.events_from(0)?, self.seal_of(log)?);
+        Ok(Replay { format: REPLAY_FORMAT, code: log.code, names, events, seal, keys })
+    }
+
+    /// With the keys that a replay document lists.
+    pub(crate) fn seal_of(&self, log: &MatchLog) -> Result<(Seal, Vec<KeyUse>)> {
+        let Receipt { seq, key, signature, .. } = self.signed_head(log)?;
         let keys = Some(self.keys()).filter(|keys| keys.len() > 1).unwrap_or_default();
-        let seal = Seal { key, seq, signature };
-        Ok(Replay { format: REPLAY_FORMAT, code, names, events, seal, keys })
+        Ok((Seal { key, seq, signature }, keys))
     }
 
     /// The receipt for event `seq` of a stored match. Tutorial and Practice give none.
@@ -127,8 +133,7 @@ impl Ledger {
     /// Signs the head with the key in force, for `txn` to store.
     pub(crate) fn pack(&self, txn: &mut Txn<'_>, log: &mut MatchLog) -> Result<Record> {
         let (signer, place) = self.signer_for(txn)?;
-        let signed = signer.sign_head(log.code, log.head.seq, log.head.sig);
-        log.signed = Some(signed);
+        let signed = log.sign(&signer);
         Ok(Record::pack(log, &signed, place))
     }
 }

@@ -20,7 +20,7 @@ impl<F: Fold> Timeline<F> {
     /// Takes up stored events and their [`Timeline::snapshot_bytes`], which may be any bytes.
     /// Readable snapshots keep their own spacing, so `every` can change between runs.
     pub fn restore(origin: F, events: Vec<F::Event>, snapshots: &[u8], every: NonZeroU16) -> Self {
-        let mut stored = Snapshots::from_bytes(snapshots, every);
+        let mut stored = Snapshots::from_bytes(&origin, snapshots, every);
         stored.truncate(events.len());
         Timeline { origin, events, stored, mended: false }
     }
@@ -46,14 +46,13 @@ impl<F: Fold> Timeline<F> {
     pub fn seek(&mut self, count: usize) -> Result<F, F::Error> {
         let count = count.min(self.events.len());
         let every = self.every();
-        let nearest = (1..=count / every)
-            .rev()
-            .find_map(|n| Some((n * every, self.stored.get(&self.origin, n * every)?)));
+        let nearest =
+            (1..=count / every).rev().find_map(|n| Some((n * every, self.stored.get(n * every)?)));
         let (start, mut state) = nearest.unwrap_or_else(|| (0, self.origin.clone()));
         for (event, folded) in self.events[start..count].iter().zip(start + 1..) {
             state.fold(event)?;
             if folded.is_multiple_of(every) {
-                self.stored.set(&self.origin, folded, &state);
+                self.stored.set(folded, &state);
                 self.mended = true;
             }
         }
@@ -65,7 +64,7 @@ impl<F: Fold> Timeline<F> {
         let output = head.fold(&event)?;
         self.events.push(event);
         if self.events.len().is_multiple_of(self.every()) {
-            self.stored.set(&self.origin, self.events.len(), head);
+            self.stored.set(self.events.len(), head);
         }
         Ok(output)
     }
@@ -82,12 +81,13 @@ impl<F: Fold> Timeline<F> {
     /// snapshot that was lost or wrong. Those are rebuilt.
     pub fn refold(&mut self) -> Result<(F, Vec<usize>), F::Error> {
         let (mut state, mut wrong) = (self.origin.clone(), Vec::new());
-        for (event, folded) in self.events.iter().zip(1usize..) {
-            state.fold(event)?;
-            if folded.is_multiple_of(self.every())
-                && self.stored.get(&self.origin, folded).as_ref() != Some(&state)
-            {
-                self.stored.set(&self.origin, folded, &state);
+        let (every, mut folded) = (self.every(), 0);
+        for events in self.events.chunks(every) {
+            for event in events {
+                state.fold(event)?;
+            }
+            folded += events.len();
+            if events.len() == every && self.stored.set(folded, &state) {
                 wrong.push(folded);
             }
         }

@@ -7,7 +7,8 @@ use rand::rngs::ChaCha12Rng;
 use rand::{RngExt, SeedableRng};
 use sodtori_ledger::{Code, Ledger, MatchLog, SecretKey};
 use sodtori_protocol::{Problem, ProblemCode, Result, problem};
-use sodtori_store::{Db, Overlay, TableInfo};
+use sodtori_store::{Db, Key, Overlay, Stored, Table, TableInfo, View};
+use tokio::sync::oneshot;
 
 use crate::inboxes::Inboxes;
 use crate::limits::Limits;
@@ -73,9 +74,33 @@ impl Node {
         self.ledger.find(code)?.ok_or_else(|| Problem::no_match(code))
     }
 
+    /// A few rows, for a thread that must not block.
+    pub(crate) async fn get_each<K: Key, V: Stored>(
+        &self,
+        table: &Table<K, V>,
+        keys: &[K],
+    ) -> Result<Vec<Option<V>>> {
+        if !self.db.store().is_remote() {
+            return Ok(keys.iter().map(|key| self.db.get(table, key)).collect::<Result<_, _>>()?);
+        }
+        let (tell, values) = oneshot::channel();
+        self.db
+            .store()
+            .submit_read(table.bytes_of_each(keys), Box::new(move |values| _ = tell.send(values)));
+        Ok(table.values_of(keys, values.await.map_err(panicked)??)?)
+    }
+
+    pub(crate) async fn get<K: Key, V: Stored>(
+        &self,
+        table: &Table<K, V>,
+        key: K,
+    ) -> Result<Option<V>> {
+        Ok(self.get_each(table, &[key]).await?.pop().flatten())
+    }
+
     /// For `work` that reads a few rows and waits for no commit. With the store on this machine,
     /// changing threads would cost more than the work does.
-    pub async fn quick<T: Send + 'static>(
+    pub(crate) async fn quick<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {

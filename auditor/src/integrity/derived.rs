@@ -1,6 +1,7 @@
 //! Holding what is derived from the journal against it.
 
 use std::hash::{BuildHasher, RandomState};
+use std::panic::resume_unwind;
 
 use sodtori_ledger::journal::{self, Entry};
 use sodtori_ledger::{Code, JOURNAL, SEALED, tlog};
@@ -12,7 +13,16 @@ use crate::standings::Standings;
 /// Past this, one fault says how many more rows differ.
 const LISTED_DIFFERENCES: u64 = 10_000;
 
+/// The standings take longest, and are refolded on one thread, so the rest gets another.
 pub(super) fn faults(db: &Db, standings: &Standings) -> Result<Vec<Fault>> {
+    std::thread::scope(|scope| {
+        let rest = scope.spawn(|| index_and_tree_faults(db));
+        let of_standings = standings_faults(standings);
+        Ok([rest.join().unwrap_or_else(|panic| resume_unwind(panic))?, of_standings?].concat())
+    })
+}
+
+fn index_and_tree_faults(db: &Db) -> Result<Vec<Fault>> {
     let mut faults = index_faults(&db.snapshot()?)?;
     faults.extend(tlog::first_difference(db)?.map(|entries| {
         let (first, last) = (entries.start, entries.end.saturating_sub(1));
@@ -20,7 +30,7 @@ pub(super) fn faults(db: &Db, standings: &Standings) -> Result<Vec<Fault>> {
             format!("entries {first} to {last} are not those that the log's checkpoints sign");
         Fault::new(FaultKind::Checkpoint, detail)
     }));
-    faults.extend(standings_faults(standings)?);
+
     Ok(faults)
 }
 

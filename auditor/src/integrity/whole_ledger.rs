@@ -13,7 +13,8 @@ use super::{Fault, FaultKind, audit_stored, derived, fault};
 use crate::standings::Standings;
 
 const PAGE_ROWS: usize = 8192;
-const SIGNATURES_PER_BATCH: usize = 256;
+/// About half of them seal a match, and their signatures are checked together.
+const ENTRIES_PER_BATCH: usize = 512;
 
 /// How far the audit has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -77,7 +78,7 @@ fn audit_journal(ledger: &Ledger, from: u64, strict: bool) -> Result<AuditPage> 
         }
     }
     let pages = entries
-        .par_chunks(SIGNATURES_PER_BATCH)
+        .par_chunks(ENTRIES_PER_BATCH)
         .map(|some| check_entries(ledger, some, &entries, strict));
     for part in pages.collect::<Result<Vec<_>, _>>()? {
         page.matches += part.matches;

@@ -11,7 +11,6 @@ mod locks;
 mod migrations;
 mod pooler;
 mod session;
-mod shared_reads;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -29,13 +28,9 @@ use self::client::{TIMEOUT, silent};
 use self::connecting::Connector;
 use self::locks::{COMMIT_LOCK, LONG_IDLE, SHORT_IDLE};
 use self::session::Session;
-use self::shared_reads::SharedReads;
 
 /// After a call has timed out, others fail at once for this long. Or those who wait their turn would each time out in a row.
 const REST: Duration = Duration::from_secs(2);
-
-/// A longer read would hold up those who share it.
-const MOST_SHARED_KEYS: usize = 8;
 
 pub struct PostgresStore {
     /// Taken on drop.
@@ -43,7 +38,6 @@ pub struct PostgresStore {
     connector: Connector,
     /// Tells this process's announcements from the others'.
     node: Arc<str>,
-    reads: SharedReads,
     commit_failed: AtomicBool,
     timed_out_at: Mutex<Option<Instant>>,
 }
@@ -78,7 +72,6 @@ impl PostgresStore {
             pool: Some(pool),
             connector,
             node,
-            reads: SharedReads::default(),
             commit_failed: false.into(),
             timed_out_at: Mutex::default(),
         })
@@ -193,12 +186,11 @@ impl Store for PostgresStore {
     }
 
     fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>> {
-        let read = |keys: &[RowKey]| Ok(self.with(|session| session.get_many(keys))?.0);
-        match keys.len() {
-            0 => Ok(Vec::new()),
-            1..=MOST_SHARED_KEYS => self.reads.get_each(keys, read),
-            _ => SharedReads::default().get_each(keys, read),
+        if keys.is_empty() {
+            return Ok(Vec::new());
         }
+        let rows = HashMap::<_, _>::from_iter(self.with(|session| session.get_many(keys))?.0);
+        Ok(keys.iter().map(|key| rows.get(&key[..]).cloned()).collect())
     }
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows> {

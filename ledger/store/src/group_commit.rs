@@ -4,21 +4,26 @@ use std::sync::mpsc::{Receiver, SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use crate::groups::groups;
+use crate::shared_reads::{MOST_SHARED_KEYS, SharedReads};
 use crate::{
-    Batch, Bytes, Commits, Job, Listener, OnCommit, Position, Range, Result, RowKey, Rows, Store,
-    StoreError, Usage, failed,
+    Batch, Bytes, Commits, Job, Listener, OnCommit, OnRead, Position, Range, Result, RowKey, Rows,
+    Store, StoreError, Usage, failed,
 };
 
-/// Under load, a commit to a server waits this long for more to join it. A lone writer never does.
-const GATHER: Duration = Duration::from_millis(1);
+/// For a sync of this machine's disk, and for a commit to a server, which costs far more.
+const PATIENCE: [Duration; 2] = [Duration::from_micros(8), Duration::from_micros(40)];
 
 type Waiting = (Batch, OnCommit);
 
-/// Puts one writer thread in front of a store, so that all who are waiting share one sync.
+/// Puts one writer thread in front of a store, so that all who are waiting share one sync. A remote
+/// store gets a reader thread too.
 pub struct GroupCommit {
     store: Arc<dyn Store>,
     /// A remote store has a second for swaps, which then wait for no lock. Dropping one ends its thread.
     writers: Vec<(SyncSender<Waiting>, JoinHandle<()>)>,
+    /// Only for a remote store.
+    reader: Option<SharedReads>,
     queued: Arc<AtomicUsize>,
 }
 
@@ -34,7 +39,9 @@ impl GroupCommit {
             Ok((queue, thread.map_err(failed)?))
         };
         let writers = (0..=usize::from(store.is_remote())).map(writer).collect::<Result<_>>()?;
-        Ok(GroupCommit { store, writers, queued })
+        let reader =
+            store.is_remote().then(|| SharedReads::start(Arc::clone(&store))).transpose()?;
+        Ok(GroupCommit { store, writers, reader, queued })
     }
 
     fn commit_one(&self, batch: Batch) -> Result<()> {
@@ -49,15 +56,9 @@ fn writer_gone() -> StoreError {
 }
 
 fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize, queued: &AtomicUsize) {
-    let mut was_shared = false;
-    while let Ok(first) = jobs.recv() {
-        if was_shared && store.is_remote() {
-            std::thread::sleep(GATHER);
-        }
-        let group = std::iter::once(first).chain(jobs.try_iter().take(group_limit));
-        let (batches, callbacks): (Vec<_>, Vec<_>) = group.unzip();
+    for group in groups(jobs, PATIENCE[usize::from(store.is_remote())], group_limit) {
+        let (batches, callbacks): (Vec<_>, Vec<_>) = group.into_iter().unzip();
         queued.fetch_sub(batches.len(), Ordering::Relaxed);
-        was_shared = batches.len() > 1;
         store
             .commit(batches)
             .into_iter()
@@ -68,11 +69,24 @@ fn drain(store: &dyn Store, jobs: &Receiver<Waiting>, group_limit: usize, queued
 
 impl Store for GroupCommit {
     fn get(&self, key: &[u8]) -> Result<Option<Bytes>> {
-        self.store.get(key)
+        match &self.reader {
+            Some(reader) => Ok(reader.get_each(&[key.into()])?.pop().flatten()),
+            None => self.store.get(key),
+        }
     }
 
     fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>> {
-        self.store.get_each(keys)
+        match (&self.reader, keys.len()) {
+            (Some(reader), 1..=MOST_SHARED_KEYS) => reader.get_each(keys),
+            _ => self.store.get_each(keys),
+        }
+    }
+
+    fn submit_read(&self, keys: Vec<RowKey>, on_read: OnRead) {
+        match &self.reader {
+            Some(reader) => reader.submit(keys, on_read),
+            None => self.store.submit_read(keys, on_read),
+        }
     }
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows> {
@@ -130,6 +144,7 @@ impl Store for GroupCommit {
 
 impl Drop for GroupCommit {
     fn drop(&mut self) {
+        self.reader.take().into_iter().for_each(SharedReads::stop);
         for (queue, thread) in self.writers.drain(..) {
             drop(queue);
             let _ = thread.join();

@@ -36,7 +36,9 @@ impl Runs {
     }
 
     fn holding(&self, key: &[u8]) -> Option<(&[u8], &[u8])> {
-        self.between(key, &runs::table_end(key)).next().map(|(last, run)| (&last[..], &run[..]))
+        let (last, run) =
+            self.0.range::<[u8], _>((Bound::Included(key), Bound::Unbounded)).next()?;
+        (last.first() == key.first()).then_some((last, run))
     }
 
     fn write(&mut self, writes: &Writes) {

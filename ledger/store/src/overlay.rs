@@ -29,7 +29,7 @@ impl Store for Overlay {
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows> {
         let writes = self.writes.read();
-        range.merge(range.changes(&writes, limit), limit, |limit| {
+        range.merge(range.changes(&writes, limit), limit, |range, limit| {
             self.snapshot.scan_bytes(range, limit)
         })
     }

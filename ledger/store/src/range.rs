@@ -53,7 +53,7 @@ impl Range {
         self.over(map).take(limit).map(|(key, value)| (key.to_vec(), value.clone())).collect()
     }
 
-    fn over<'a, V>(
+    pub(crate) fn over<'a, V>(
         &self,
         map: &'a BTreeMap<RowKey, V>,
     ) -> Box<dyn Iterator<Item = (&'a RowKey, &'a V)> + 'a> {
@@ -64,13 +64,7 @@ impl Range {
 
     /// All of `overlay` that can matter to a scan: its first `limit` rows, and the deletions among them.
     pub(crate) fn changes(&self, overlay: &Writes, limit: usize) -> Vec<(Bytes, Option<Bytes>)> {
-        let mut kept = 0;
-        let wanted = self.over(overlay).take_while(|(_, value)| {
-            let wanted = kept < limit;
-            kept += usize::from(value.is_some());
-            wanted
-        });
-        wanted.map(|(key, value)| (key.to_vec(), value.clone())).collect()
+        changes(self.over(overlay), limit)
     }
 
     /// A scan of `base` as it would be with `changes` written on top.
@@ -78,13 +72,20 @@ impl Range {
         &self,
         changes: Vec<(Bytes, Option<Bytes>)>,
         limit: usize,
-        base: impl FnOnce(usize) -> Result<Rows>,
+        base: impl FnOnce(&Range, usize) -> Result<Rows>,
     ) -> Result<Rows> {
         if changes.is_empty() {
-            return base(limit);
+            return base(self, limit);
         }
         let deleted = changes.iter().filter(|(_, value)| value.is_none()).count();
-        let mut base = base(limit.saturating_add(deleted))?.into_iter().peekable();
+        let mut needed = self.clone();
+        // If the changes fill the page by themselves, nothing past the last of them can be on it.
+        match changes.last().filter(|_| changes.len() - deleted == limit) {
+            Some((last, _)) if self.reversed => needed.start.clone_from(last),
+            Some((last, _)) => needed.end.clone_from(last),
+            None => {}
+        }
+        let mut base = base(&needed, limit.saturating_add(deleted))?.into_iter().peekable();
         let mut rows = Vec::with_capacity(base.len() + changes.len());
         for (key, value) in changes {
             let earlier = |(other, _): &(Bytes, Bytes)| {
@@ -98,4 +99,17 @@ impl Range {
         rows.truncate(limit);
         Ok(rows)
     }
+}
+
+pub(crate) fn changes<'a>(
+    overlay: impl Iterator<Item = (&'a RowKey, &'a Option<Bytes>)>,
+    limit: usize,
+) -> Vec<(Bytes, Option<Bytes>)> {
+    let mut kept = 0;
+    let wanted = overlay.take_while(|(_, value)| {
+        let wanted = kept < limit;
+        kept += usize::from(value.is_some());
+        wanted
+    });
+    wanted.map(|(key, value)| (key.to_vec(), value.clone())).collect()
 }

@@ -5,6 +5,9 @@ use crate::{Batch, Bytes, Commits, Position, Range, Result, RowKey, Rows};
 /// Is told how a commit went. It must not block.
 pub type OnCommit = Box<dyn FnOnce(Result<()>) + Send>;
 
+/// Is given a value for each key that was asked for. It must not block.
+pub type OnRead = Box<dyn FnOnce(Result<Vec<Option<Bytes>>>) + Send>;
+
 /// Hears what another process's commit announced. `None` means that some may have been missed.
 pub type Listener = Box<dyn Fn(Option<&str>) + Send>;
 
@@ -15,6 +18,11 @@ pub trait Store: Send + Sync {
     /// A value for each key, in one round trip. None is read earlier than the one before it.
     fn get_each(&self, keys: &[RowKey]) -> Result<Vec<Option<Bytes>>> {
         keys.iter().map(|key| self.get(key)).collect()
+    }
+
+    /// Like `get_each`, but a store with a reader of its own answers without blocking the caller.
+    fn submit_read(&self, keys: Vec<RowKey>, on_read: OnRead) {
+        on_read(self.get_each(&keys));
     }
 
     /// At most `limit` rows, all live or all lasting, in the range's order.

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use crate::pending::Pending;
 use crate::{
     Batch, Bytes, HALT, Key, MemoryStore, OnCommit, Range, Result, RowKey, Rows, Span, Store,
     StoreError, Stored, Table, Writes,
@@ -68,7 +69,7 @@ impl Db {
     }
 
     pub fn txn(&self) -> Txn<'_> {
-        Txn { db: self, batch: Batch::default(), after: Vec::new() }
+        Txn { db: self, batch: Batch::default(), writes: Pending::default(), after: Vec::new() }
     }
 
     /// An empty store in memory.
@@ -81,13 +82,7 @@ impl Db {
         table: &Table<K, V>,
         keys: &[K],
     ) -> Result<Vec<Option<V>>> {
-        let values =
-            self.0.get_each(&Vec::from_iter(keys.iter().map(|key| table.bytes_of(key))))?;
-        let rows = keys.iter().zip(values);
-        rows.map(|(key, bytes)| {
-            table.forgive(bytes.map(|bytes| table.value_of(key, bytes)).transpose())
-        })
-        .collect()
+        table.values_of(keys, self.0.get_each(&table.bytes_of_each(keys))?)
     }
 
     /// Rows of several tables in one round trip, to be read with the usual calls. They are read in this order.
@@ -147,21 +142,23 @@ impl View for Fetched<'_> {
 /// and `insert` make its commit depend on what others did.
 pub struct Txn<'a> {
     db: &'a Db,
+    /// All but its writes.
     batch: Batch,
+    writes: Pending,
     after: Vec<Box<dyn FnOnce() + Send + Sync>>,
 }
 
 impl Txn<'_> {
     pub fn put<K: Key, V: Stored>(&mut self, table: &Table<K, V>, key: &K, value: &V) {
-        self.batch.writes.insert(table.bytes_of(key), Some(value.to_bytes()));
+        self.writes.insert(table.bytes_of(key), Some(value.to_bytes()));
     }
 
     pub fn delete<K: Key, V: Stored>(&mut self, table: &Table<K, V>, key: &K) {
-        self.batch.writes.insert(table.bytes_of(key), None);
+        self.writes.insert(table.bytes_of(key), None);
     }
 
     pub fn write_bytes(&mut self, key: &[u8], value: Option<Bytes>) {
-        self.batch.writes.insert(RowKey::from_slice(key), value);
+        self.writes.insert(RowKey::from_slice(key), value);
     }
 
     /// A put of a key that must be absent.
@@ -179,7 +176,7 @@ impl Txn<'_> {
     pub fn guard<K: Key, V: Stored>(&mut self, table: &Table<K, V>, key: &K) -> Result<Option<V>> {
         let key_bytes = table.bytes_of(key);
         let bytes = self.get_bytes(&key_bytes)?;
-        if !self.batch.writes.contains_key(&key_bytes) {
+        if self.writes.get(&key_bytes).is_none() {
             self.batch.expects.push((key_bytes, bytes.clone()));
         }
         table.forgive(bytes.map(|bytes| table.value_of(key, bytes)).transpose())
@@ -214,30 +211,31 @@ impl Txn<'_> {
 
     /// Returns once the writes are durable. With no writes, it does nothing.
     pub fn commit(self) -> Result<()> {
-        if self.batch.writes.is_empty() {
+        if self.writes.is_empty() {
             return Ok(());
         }
-        let committed: Result<()> = self.db.0.commit(vec![self.batch]).into_iter().collect();
+        let batch = Batch { writes: self.writes.into_writes(), ..self.batch };
+        let committed: Result<()> = self.db.0.commit(vec![batch]).into_iter().collect();
         committed.map(|()| self.after.into_iter().for_each(|then| then()))
     }
 
     /// Like `commit`, for a thread that must not wait for the disk.
     pub fn submit(self, on_commit: OnCommit) {
-        let Txn { db, batch, after } = self;
+        let Txn { db, batch, writes, after } = self;
         let done = |committed: Result<()>| {
             on_commit(committed.map(|()| after.into_iter().for_each(|then| then())))
         };
-        db.0.submit(batch, Box::new(done));
+        db.0.submit(Batch { writes: writes.into_writes(), ..batch }, Box::new(done));
     }
 }
 
 impl View for Txn<'_> {
     fn get_bytes(&self, key: &[u8]) -> Result<Option<Bytes>> {
-        self.batch.writes.get(key).map_or_else(|| self.db.get_bytes(key), |value| Ok(value.clone()))
+        self.writes.get(key).map_or_else(|| self.db.get_bytes(key), |value| Ok(value.clone()))
     }
 
     fn scan_bytes(&self, range: &Range, limit: usize) -> Result<Rows> {
-        range.merge(range.changes(&self.batch.writes, limit), limit, |limit| {
+        range.merge(self.writes.changes(range, limit), limit, |range, limit| {
             self.db.scan_bytes(range, limit)
         })
     }

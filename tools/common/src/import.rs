@@ -16,7 +16,7 @@ use crate::output::{self, count};
 use crate::{Client, input};
 
 /// Small enough that live matches wait only a moment for their turn at the journal.
-const BATCH_MATCHES: usize = 256;
+const BATCH_MATCHES: usize = 512;
 
 pub const MATCHES: Collection = Collection {
     name: "matches",

@@ -44,6 +44,11 @@ pub struct Slot {
     place: Result<Range<u64>, String>,
 }
 
+pub(crate) fn digest(bytes: &[u8]) -> [u8; 8] {
+    let hash = blake3::hash(bytes);
+    std::array::from_fn(|index| hash.as_bytes()[index])
+}
+
 impl Spool {
     pub fn new(collection: Collection) -> io::Result<Spool> {
         let file = BufWriter::with_capacity(1 << 18, tempfile::tempfile()?);
@@ -116,20 +121,19 @@ impl Spool {
         if let (Value::Object(fields), false) = (&document, fits) {
             fields.keys().for_each(|key| self.note_key(key));
         }
-        self.push_bytes(&serde_json::to_vec(&document)?, &document, exported_at_ms, fits)
+        let bytes = serde_json::to_vec(&document)?;
+        self.push_bytes((&bytes, digest(&bytes)), &document, exported_at_ms, fits)
     }
 
     /// `document` needs only the fields by which `bytes` sort.
     pub(crate) fn push_bytes(
         &mut self,
-        bytes: &[u8],
+        (bytes, digest): (&[u8], [u8; 8]),
         document: &Value,
         exported_at_ms: Option<u64>,
         fits: bool,
     ) -> io::Result<()> {
         self.file.write_all(bytes)?;
-        let mut digest = [0; 8];
-        digest.copy_from_slice(&blake3::hash(bytes).as_bytes()[..8]);
         let place = Ok(self.written..self.written + bytes.len() as u64);
         self.written += bytes.len() as u64;
         let (id, time_ms, source) =

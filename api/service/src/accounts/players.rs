@@ -36,32 +36,48 @@ fn living_profile(txn: &mut Txn<'_>, player: PlayerId) -> Result<Profile> {
     profile.ok_or_else(|| problem!(NoSuchPlayer, "this account was erased"))
 }
 
+fn shown_names(
+    players: &[PlayerId],
+    profiles: Vec<Option<Profile>>,
+) -> impl Iterator<Item = String> {
+    players
+        .iter()
+        .zip(profiles)
+        .map(|(&player, profile)| profile.unwrap_or_default().shown_name(player))
+}
+
+/// Takes one of `names` for each seat that is a player's.
+fn seated(seats: Sides<Seat>, names: &mut impl Iterator<Item = String>) -> Sides<String> {
+    let mut name =
+        |seat: Seat| seat.player().and_then(|_| names.next()).unwrap_or_else(|| "CPU".into());
+    Sides { green: name(seats.green), red: name(seats.red) }
+}
+
 impl Accounts {
     pub(crate) fn name_of(&self, player: PlayerId) -> Result<String> {
         Ok(self.node.db.get(&PROFILES, &player)?.unwrap_or_default().shown_name(player))
     }
 
     pub(crate) fn name_of_each(&self, players: &[PlayerId]) -> Result<Vec<String>> {
-        let profiles = self.node.db.get_each(&PROFILES, players)?.into_iter().zip(players);
-        Ok(profiles
-            .map(|(profile, &player)| profile.unwrap_or_default().shown_name(player))
-            .collect())
+        Ok(shown_names(players, self.node.db.get_each(&PROFILES, players)?).collect())
     }
 
     pub(crate) fn names_of(&self, players: Sides<Seat>) -> Result<Sides<String>> {
         Ok(self.names_of_each(&[players])?.pop().unwrap_or_default())
     }
 
+    /// `names_of`, for a thread that must not block.
+    pub(crate) async fn fetch_names(&self, seats: Sides<Seat>) -> Result<Sides<String>> {
+        let players = Vec::from_iter([seats.green, seats.red].into_iter().filter_map(Seat::player));
+        let profiles = self.node.get_each(&PROFILES, &players).await?;
+        Ok(seated(seats, &mut shown_names(&players, profiles)))
+    }
+
     pub(crate) fn names_of_each(&self, matches: &[Sides<Seat>]) -> Result<Vec<Sides<String>>> {
         let seats = matches.iter().flat_map(|players| [players.green, players.red]);
         let mut names =
             self.name_of_each(&Vec::from_iter(seats.filter_map(Seat::player)))?.into_iter();
-        let mut name =
-            |seat: Seat| seat.player().and_then(|_| names.next()).unwrap_or_else(|| "CPU".into());
-        Ok(matches
-            .iter()
-            .map(|players| Sides { green: name(players.green), red: name(players.red) })
-            .collect())
+        Ok(matches.iter().map(|&seats| seated(seats, &mut names)).collect())
     }
 
     pub(super) fn uid_key(&self, uid: &str) -> KeyedHash {

@@ -2,7 +2,7 @@ use std::net::IpAddr;
 
 use sodtori_auditor::honesty::{Mark, Marks};
 use sodtori_ledger::PlayerId;
-use sodtori_protocol::{Guest, NewGuest, ProblemCode, Result, refuse};
+use sodtori_protocol::{Guest, NewGuest, Result, problem, refuse};
 use sodtori_store::View;
 
 use super::firebase::Claims;
@@ -60,23 +60,25 @@ impl Accounts {
     }
 
     pub fn caller(&self, credentials: &Credentials) -> Result<Caller> {
-        let unknown = |why| ProblemCode::Unauthorized.because(why);
-        let token = credentials
-            .token
-            .as_deref()
-            .ok_or_else(|| unknown("sign in first, and send `Authorization: Bearer TOKEN`"))?;
+        let token = credentials.token.as_deref().ok_or_else(|| {
+            problem!(Unauthorized, "sign in first, and send `Authorization: Bearer TOKEN`")
+        })?;
         let player = match &self.firebase {
             Some(firebase) if token.contains('.') => {
                 self.signed_in(&firebase.verify(token, self.node.now_ms())?, credentials)?
             }
-            _ => {
-                let guest =
-                    self.node.db.get(&GUEST_TOKENS, &self.node.secret.hash("token", token))?;
-                guest
-                    .filter(|_| self.node.settings.guests_on())
-                    .ok_or_else(|| unknown("the token is not a player's here: sign in again"))?
-            }
+            _ => self
+                .guest(self.node.db.get(&GUEST_TOKENS, &self.node.secret.hash("token", token))?)?,
         };
+        self.admit(player, credentials)
+    }
+
+    fn guest(&self, found: Option<PlayerId>) -> Result<PlayerId> {
+        let unknown = || problem!(Unauthorized, "the token is not a player's here: sign in again");
+        found.filter(|_| self.node.settings.guests_on()).ok_or_else(unknown)
+    }
+
+    fn admit(&self, player: PlayerId, credentials: &Credentials) -> Result<Caller> {
         self.node.limits.player_requests.admit(&player)?;
         let device = self.node.secret.mark("device", credentials.device.as_deref());
         let network = self.node.secret.mark("network", Some(&credentials.address.to_string()));
@@ -85,11 +87,12 @@ impl Accounts {
 
     /// `caller`, for a thread that must not block.
     pub async fn sign_in(self: Arc<Self>, credentials: Credentials) -> Result<Caller> {
-        // A Firebase token may need keys fetched, or a player enrolled.
-        let may_wait = credentials.token.as_ref().is_some_and(|token| token.contains('.'));
-        let accounts = Arc::clone(&self);
-        let check = move || accounts.caller(&credentials);
-        if may_wait { blocking(check).await } else { self.node.quick(check).await }
+        let Some(token) = credentials.token.as_ref().filter(|token| !token.contains('.')) else {
+            // A Firebase token may need keys fetched, or a player enrolled.
+            return blocking(move || self.caller(&credentials)).await;
+        };
+        let found = self.node.get(&GUEST_TOKENS, self.node.secret.hash("token", token)).await?;
+        self.admit(self.guest(found)?, &credentials)
     }
 
     /// For routes that work without a token. One that is sent must still be good.

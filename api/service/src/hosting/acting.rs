@@ -16,7 +16,7 @@ use crate::{Attempt, Caller, Hosting, blocking, panicked, retry};
 
 /// An action that is folded in, and not yet known to be durable.
 struct Unsaved {
-    loaded: LoadedMatch,
+    loaded: Box<LoadedMatch>,
     before: Folded,
     event: Event,
     then: Vec<Event>,
@@ -76,15 +76,24 @@ impl Hosting {
         code: Code,
         new: NewAction,
     ) -> Result<(Appended, Attempt)> {
-        let (hosting, began) = (Arc::clone(self), Instant::now());
-        let mut played = self.node.quick(move || hosting.play(&caller, code, new, false)).await?;
+        let began = Instant::now();
+        let play_stored = |may_search| {
+            let hosting = Arc::clone(self);
+            move || hosting.play(&caller, hosting.load(code)?.into(), new, may_search)
+        };
+        // Only the store can say that an action is a repeat, or why it is refused.
+        let held = self.held.take(code).filter(|held| held.log.head().seq < new.seq);
+        let mut played = match held.map(|held| self.play(&caller, held, new, false)) {
+            Some(Ok(played)) => played,
+            _ => self.node.quick(play_stored(false)).await?,
+        };
         let Unsaved { mut loaded, before, event, then, commit } = loop {
             match played {
                 Played::Unsaved(unsaved) => break *unsaved,
                 Played::Repeat(answer) => return Ok((*answer, Attempt::Repeat)),
                 Played::NeedsSearch => {
-                    let (hosting, _turn) = (Arc::clone(self), self.turn_to_search().await);
-                    played = blocking(move || hosting.play(&caller, code, new, true)).await?;
+                    let _turn = self.turn_to_search().await;
+                    played = blocking(play_stored(true)).await?;
                 }
             }
         };
@@ -97,6 +106,7 @@ impl Hosting {
         }
         self.saved(&mut loaded.log, before, began);
         let receipt = self.node.ledger.receipt(&mut loaded.log, event.seq())?;
+        self.held.keep(loaded);
         Ok((Appended { event, receipt, then }, Attempt::First))
     }
 
@@ -104,12 +114,12 @@ impl Hosting {
     fn play(
         &self,
         caller: &Caller,
-        code: Code,
+        mut loaded: Box<LoadedMatch>,
         new: NewAction,
         may_search: bool,
     ) -> Result<Played> {
         let NewAction { seq, verb, from, dir } = new;
-        let (action, mut loaded) = (Action { verb, from, dir }, self.load(code)?);
+        let (action, code) = (Action { verb, from, dir }, loaded.log.code());
         let (side, last) = (seated(&loaded.log, caller)?, loaded.log.head().seq);
         if seq <= last {
             return self

@@ -6,6 +6,7 @@ mod allowance;
 mod bookings;
 mod cpu;
 mod downtime;
+mod held;
 mod lobby;
 mod messages;
 mod player_streams;
@@ -29,6 +30,7 @@ pub use watchers::Watch;
 
 use tokio::sync::Semaphore;
 
+use self::held::HeldMatches;
 use self::watchers::Watchers;
 use crate::{Accounts, Appeals, Followers, Node, Sanctions, part};
 
@@ -50,6 +52,7 @@ part! {
     Hosting {
         node: Node, followers: Followers, accounts: Accounts, appeals: Appeals, sanctions: Sanctions;
         watchers: Watchers = Watchers::default(),
+        held: HeldMatches = HeldMatches::new(),
         /// Searches get half of the cores, so that they cannot hold up people's matches.
         searches: Semaphore = Semaphore::new(rayon::current_num_threads().div_ceil(2)),
         heartbeat: Mutex<Heartbeat> = Mutex::default(),

@@ -98,6 +98,7 @@ impl Hosting {
             appender.txn.put(&FRIENDLIES, &sealed, &());
         }
         appender.commit()?;
+        self.held.take(code);
         self.note_sealed(code);
         Ok(())
     }

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use sodtori_engine::{RuleSet, Side, Sides};
 use sodtori_ledger::{Code, Mode};
-use sodtori_protocol::document::{field, shown, text, time, whole};
+use sodtori_protocol::document::{field, id_of, shown, text, time, whole};
 
-use super::moves::{Listed, Move};
+use super::moves::Move;
 use super::players::{DraftSeat, for_side, side_of};
 use super::{moves, players};
 
@@ -34,13 +34,31 @@ pub(super) struct Draft {
 
 impl Draft {
     pub(super) fn read(document: &Value) -> Result<Draft, String> {
-        Draft::read_with(document, None)
+        Draft::read_with(document, |players| moves::read(&moves::listed(document)?, players))
     }
 
-    /// `listed` are the document's moves, if they were split from it.
-    pub(super) fn read_with(
+    /// Reads a document from its text, in the quickest way that its moves allow. Gives its id too.
+    pub(super) fn parse(json: &str) -> (Option<String>, Result<Draft, String>) {
+        if let Some((document, usual)) = moves::split(json)
+            && let Ok(draft) = Draft::read_with(&document, |players| {
+                moves::read_usual(&usual, players).ok_or_else(String::new)
+            })
+        {
+            return (id_of(&document), Ok(draft));
+        }
+        match moves::split(json).ok_or_else(|| serde_json::from_str(json)) {
+            Ok((document, listed)) => (
+                id_of(&document),
+                Draft::read_with(&document, |players| moves::read(&listed, players)),
+            ),
+            Err(Ok(document)) => (id_of(&document), Draft::read(&document)),
+            Err(Err(error)) => (None, Err(error.to_string())),
+        }
+    }
+
+    fn read_with(
         document: &Value,
-        listed: Option<Vec<Listed>>,
+        read_moves: impl FnOnce(&Sides<DraftSeat>) -> Result<Vec<Move>, String>,
     ) -> Result<Draft, String> {
         if !document.is_object() {
             return Err(format!("a match is a JSON object, and this is {}", shown(document)));
@@ -53,7 +71,7 @@ impl Draft {
         })?;
         let mut warnings = Vec::new();
         let players = players::read(document, &mut warnings)?;
-        let moves = moves::read(&listed.map_or_else(|| moves::listed(document), Ok)?, &players)?;
+        let moves = read_moves(&players)?;
         let first_move =
             optional(document, "firstMove", |first| side_of(&players, first))?.flatten();
         // Every Potuh starts on its own back row, so the first move shows whose it was.
@@ -124,4 +142,46 @@ fn match_goop(claim: &Value) -> Result<Sides<Option<i64>>, String> {
     let unread = goop == Sides::default()
         && claim.as_object().is_none_or(|object| object.values().any(|goop| !goop.is_null()));
     if unread { Err(bad()) } else { Ok(goop) }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::ChaCha8Rng;
+    use rand::seq::IndexedRandom;
+    use rand::{RngExt, SeedableRng};
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_quick_ways_to_read_a_document_agree_with_the_general_one() {
+        let odd = json!([null, 0, 1, 2, 2.0, -1, 1790000000, "", "2", "red", "RED", "u1", "boop", "Move", "e2",
+            [0, 5], [8, 0], [0, 6, 1], {"x": 0, "y": 6}, {"seconds": 1790000000}]);
+        let (odd, mut rng, mut sound) = (odd.as_array().unwrap(), ChaCha8Rng::seed_from_u64(1), 0);
+        for _ in 0..3000 {
+            let first = rng.random_range(0..3);
+            let played = |n: u64| {
+                json!({
+                    "n": first + n, "by": (["green", "red"][n as usize % 2]), "verb": "move",
+                    "potuh": [0, 7], "target": [0, 6], "at": 1_790_000_000_000 + n,
+                })
+            };
+            let red = ["u2", "u2", "green"].choose(&mut rng);
+            let mut document = json!({ "players": { "green": "u1", "red": red }, "moves": ([0, 1, 2].map(played)) });
+            let moved = &mut document["moves"][rng.random_range(0..3)];
+            match ["n", "by", "verb", "potuh", "target", "at", "_list", "other"]
+                .get(rng.random_range(0..12))
+            {
+                Some(&field) => moved[field] = odd.choose(&mut rng).unwrap().clone(),
+                None if rng.random_ratio(1, 4) => {
+                    *moved = json!([first, "green", "move", [0, 7], [0, 6], null])
+                }
+                None => {}
+            }
+            let (quick, general) = (Draft::parse(&document.to_string()).1, Draft::read(&document));
+            assert_eq!(format!("{quick:?}"), format!("{general:?}"), "{document}");
+            sound += u32::from(general.is_ok());
+        }
+        assert!((500..2500).contains(&sound), "{sound}");
+    }
 }

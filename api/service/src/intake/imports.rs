@@ -5,8 +5,7 @@ use sodtori_auditor::Calendar;
 use sodtori_auditor::honesty::{MARKS, Marks, MatchMarks};
 use sodtori_engine::Sides;
 use sodtori_ledger::journal::Appender;
-use sodtori_ledger::{Code, Mode, Origin, Seat};
-use sodtori_protocol::document::id_of;
+use sodtori_ledger::{Code, Mode, Origin, SEALED, Seat};
 use sodtori_protocol::{
     ImportBatch, ImportItem, Imported, MAX_IMPORT_BATCH, MAX_MATCH_BYTES, Outcome, Result,
     TOO_MANY_PARTS, is_too_large_to_build, refuse,
@@ -15,7 +14,7 @@ use sodtori_store::{Txn, View};
 
 use super::draft::Draft;
 use super::valid_match::{TimeBounds, ValidMatch};
-use super::{BY_CONTENT, BY_ID, CPU_MATCHES, IMPORT_IDS_BY_MATCH, moves};
+use super::{BY_CONTENT, BY_ID, CPU_MATCHES, IMPORT_IDS_BY_MATCH};
 use crate::{Intake, KeyedHash, retry};
 
 struct HashedMatch {
@@ -24,6 +23,13 @@ struct HashedMatch {
     id_hash: KeyedHash,
     play_hash: KeyedHash,
     content_hash: KeyedHash,
+}
+
+/// A match that will be imported.
+struct Taken<'a> {
+    checked: &'a HashedMatch,
+    code: Code,
+    players: Sides<Seat>,
 }
 
 impl Intake {
@@ -47,11 +53,14 @@ impl Intake {
             let calendar = self.followers.calendar_now()?;
             let ends_ms = checked.iter().flatten().map(|checked| checked.valid.ended_at_ms);
             self.terms.cover(&mut appender, &calendar, ends_ms)?;
-            let take = |checked: &Result<HashedMatch, Imported>| match checked {
-                Ok(checked) => self.take(&mut appender, &calendar, checked),
-                Err(left_out) => Ok(left_out.clone()),
-            };
-            let results = checked.iter().map(take).collect::<Result<Vec<_>, _>>()?;
+            let (mut results, mut taken) = (Vec::new(), Vec::new());
+            for checked in &checked {
+                results.push(match checked {
+                    Ok(checked) => self.take(&mut appender.txn, &calendar, checked, &mut taken)?,
+                    Err(left_out) => left_out.clone(),
+                });
+            }
+            self.seal(&mut appender, &taken)?;
             appender.commit()?;
             Ok(results)
         })?;
@@ -77,10 +86,8 @@ impl Intake {
             let id = serde_json::from_str(item.document.get()).ok().map(|Named { id }| id);
             return Err(refused(id, TOO_MANY_PARTS.into()));
         }
-        let (document, moves) =
-            moves::split(item.document.get()).map_err(|error| refused(None, error.to_string()))?;
-        let id = id_of(&document);
-        let draft = Draft::read_with(&document, moves).map_err(|why| refused(id.clone(), why))?;
+        let (id, draft) = Draft::parse(item.document.get());
+        let draft = draft.map_err(|why| refused(id.clone(), why))?;
         let bounds = TimeBounds {
             exported_at_ms: item.exported_at,
             now_ms: self.node.now_ms(),
@@ -101,17 +108,19 @@ impl Intake {
         })
     }
 
-    fn take(
+    /// Decides on a match. If it is to be imported, it gets its code and its players, and joins `taken`.
+    fn take<'a>(
         &self,
-        appender: &mut Appender<'_>,
+        txn: &mut Txn<'_>,
         calendar: &Calendar,
-        checked: &HashedMatch,
+        checked: &'a HashedMatch,
+        taken: &mut Vec<Taken<'a>>,
     ) -> Result<Imported> {
-        if let Some(known) = checked.known(&appender.txn, calendar)? {
+        if let Some(known) = checked.known(txn, calendar)? {
             return Ok(known);
         }
         let ValidMatch { draft, ended_at_ms, .. } = &checked.valid;
-        let (txn, mut result) = (&mut appender.txn, checked.imported());
+        let mut result = checked.imported();
         let code = self.code_for(txn, draft.code, &mut result.warnings)?;
         let players = Sides::try_from_fn(|side| match &draft.players[side].uid {
             Some(uid) => self
@@ -132,27 +141,40 @@ impl Intake {
             }
             txn.put(&CPU_MATCHES, &key, &(code, Origin::Imported));
         }
-        let sealed = appender.seal(&mut checked.valid.chain(
-            &self.node.ledger,
-            code,
-            Origin::Imported,
-            players,
-        )?)?;
-        let marks = Sides::from_fn(|side| Marks {
-            device: self.node.secret.mark("device", draft.players[side].device.as_deref()),
-            network: self.node.secret.mark("network", draft.players[side].network.as_deref()),
-        });
-        if marks != Sides::default() {
-            appender.txn.put(
-                &MARKS,
-                &sealed,
-                &MatchMarks { marks, noted_at_ms: self.node.now_ms() },
-            );
-        }
-        appender.txn.insert(&BY_ID, &checked.id_hash, &(code, checked.play_hash));
-        appender.txn.insert(&BY_CONTENT, &checked.content_hash, &code);
-        appender.txn.put(&IMPORT_IDS_BY_MATCH, &sealed, &checked.id);
+        txn.insert(&BY_ID, &checked.id_hash, &(code, checked.play_hash));
+        txn.insert(&BY_CONTENT, &checked.content_hash, &code);
+        // The rest of the batch must see that the code is taken. Sealing fills in its place.
+        txn.put(&SEALED, &code, &0);
+        taken.push(Taken { checked, code, players });
         Ok(Imported { code: Some(code), ..result })
+    }
+
+    /// The chains and the signatures are made on every core.
+    fn seal(&self, appender: &mut Appender<'_>, taken: &[Taken<'_>]) -> Result<()> {
+        let (ledger, secret) = (&self.node.ledger, &self.node.secret);
+        let chain = |&Taken { checked, code, players }: &Taken<'_>| {
+            let mut log = checked.valid.chain(ledger, code, Origin::Imported, players)?;
+            log.sign(&*ledger.signer()?);
+            let seats = &checked.valid.draft.players;
+            let marks = Sides::from_fn(|side| Marks {
+                device: secret.mark("device", seats[side].device.as_deref()),
+                network: secret.mark("network", seats[side].network.as_deref()),
+            });
+            Ok((log, marks))
+        };
+        let chained = taken.par_iter().map(chain).collect::<Result<Vec<_>>>()?;
+        for (Taken { checked, .. }, (mut log, marks)) in taken.iter().zip(chained) {
+            let sealed = appender.seal(&mut log)?;
+            if marks != Sides::default() {
+                appender.txn.put(
+                    &MARKS,
+                    &sealed,
+                    &MatchMarks { marks, noted_at_ms: self.node.now_ms() },
+                );
+            }
+            appender.txn.put(&IMPORT_IDS_BY_MATCH, &sealed, &checked.id);
+        }
+        Ok(())
     }
 
     /// A match keeps its own code if that is free.

@@ -34,7 +34,7 @@ pub(super) fn read(
         })?;
         let name = part("displayName").map(|given| {
             let name = names::tidy(&given);
-            if let Some(why) = names::objection(&given).filter(|_| !given.trim().is_empty()) {
+            if name == given { return name; } else if let Some(why) = names::objection(&given).filter(|_| !given.trim().is_empty()) {
                 warnings.push(format!("{side}'s name was left out: {why}"));
             } else if name != names::normal(&given) {
                 warnings.push(format!(

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use sodtori_engine::Sides;
-use sodtori_ledger::{Code, Seat};
-use sodtori_protocol::{ProblemCode, Result};
+use sodtori_ledger::{ARCHIVE, Code, Record, SEALED, Seat};
+use sodtori_protocol::{Problem, Result};
+use sodtori_store::encode;
 
 use crate::Reading;
 
@@ -15,13 +16,23 @@ const CACHED_BYTES: u64 = 64 << 20;
 const USUAL_BYTES: u64 = 20 << 10;
 
 pub struct ReplayJson {
-    pub json: Arc<[u8]>,
+    json: Vec<u8>,
     /// Stands for all that the document depends on.
     pub version: blake3::Hash,
     pub is_sealed: bool,
     players: Sides<Seat>,
     names: Sides<String>,
     keys: usize,
+}
+
+/// Lends a document's bytes to a response.
+#[derive(Clone)]
+pub struct SharedReplay(pub Arc<ReplayJson>);
+
+impl AsRef<[u8]> for SharedReplay {
+    fn as_ref(&self) -> &[u8] {
+        &self.0.json
+    }
 }
 
 #[derive(Clone)]
@@ -51,26 +62,43 @@ impl ReplayCache {
 
 impl Reading {
     /// The names are read each time, so no rename or erasure is missed, on any node.
-    pub fn replay_json(&self, code: Code) -> Result<Arc<ReplayJson>> {
+    pub async fn replay_json(&self, code: Code) -> Result<SharedReplay> {
         let keys = self.node.ledger.keys().len();
         if let Some(cached) = self.replays.kept.get(&code)
             && cached.keys == keys
-            && cached.names == self.accounts.names_of(cached.players)?
+            && cached.names == self.accounts.fetch_names(cached.players).await?
         {
-            return Ok(cached);
+            return Ok(SharedReplay(cached));
         }
-        let mut log = self.node.find(code)?;
-        let (players, is_sealed) = (log.start().players, log.entry().is_some());
-        let replay = self.node.ledger.replay(&mut log, self.accounts.names_of(players)?)?;
-        let json = replay.to_json().map_err(|why| ProblemCode::Internal.because(why))?.into();
-        let state = format!("{}{:?}{}", replay.seal.signature, replay.names, replay.keys.len());
-        let version = blake3::hash(state.as_bytes());
-        let made =
-            Arc::new(ReplayJson { json, version, is_sealed, players, names: replay.names, keys });
-        match self.replays.asked_once.remove(&code) {
-            Some(_) if is_sealed => self.replays.kept.insert(code, Arc::clone(&made)),
-            _ => self.replays.asked_once.insert(code, ()),
+        let stored = self.node.ledger.unfolded(code, &self.fetch(code).await?)?;
+        let (players, is_sealed) = (stored.players(), stored.is_sealed());
+        let names = self.accounts.fetch_names(players).await?;
+        let version = blake3::hash(&encode(256, &(stored.signature(), &names, keys)));
+        let mut json = stored.into_json(&self.node.ledger, &names)?;
+        let is_kept = self.replays.asked_once.remove(&code).is_some() && is_sealed;
+        if is_kept {
+            // Without its spare room.
+            json = json.clone();
         }
-        Ok(made)
+
+        let made = Arc::new(ReplayJson { json, version, is_sealed, players, names, keys });
+        match is_kept {
+            true => self.replays.kept.insert(code, Arc::clone(&made)),
+            false => self.replays.asked_once.insert(code, ()),
+        }
+        Ok(SharedReplay(made))
+    }
+
+    /// Nearly all replays are of sealed matches, which take no thread to wait for.
+    async fn fetch(&self, code: Code) -> Result<Record> {
+        if let Some(position) = self.node.get(&SEALED, code).await?
+            && let Some(record) = self.node.get(&ARCHIVE, position).await?
+        {
+            return Ok(record);
+        }
+        let node = Arc::clone(&self.node);
+        self.node
+            .quick(move || node.ledger.record(code)?.ok_or_else(|| Problem::no_match(code)))
+            .await
     }
 }

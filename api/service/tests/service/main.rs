@@ -6,6 +6,7 @@ mod allowance;
 mod clocks;
 mod cutover;
 mod faults;
+mod held;
 mod names;
 mod rig;
 mod rulings;

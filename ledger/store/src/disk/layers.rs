@@ -37,10 +37,12 @@ impl Newest {
                 (true, Some(value)) => _ = self.live.insert(key, value),
                 (true, None) => _ = self.live.remove(&key),
                 (false, value) => {
+                    let bare = weight(&key, None);
                     self.bytes += weight(&key, value.as_ref());
-                    self.bytes -=
-                        self.lasting.get(&key).map_or(0, |old| weight(&key, old.as_ref()));
-                    self.lasting.insert(key, value);
+                    self.bytes -= self
+                        .lasting
+                        .insert(key, value)
+                        .map_or(0, |old| bare + old.map_or(0, |old| old.len()));
                 }
             }
         }
@@ -72,8 +74,8 @@ impl Layers {
         let loading = self.loading.read();
         // Copied, so that a long scan holds up no commit.
         let newest = range.changes(&self.newest.read().lasting, limit);
-        range.merge(newest, limit, |limit| {
-            range.merge(range.changes(&loading.writes, limit), limit, |limit| {
+        range.merge(newest, limit, |range, limit| {
+            range.merge(range.changes(&loading.writes, limit), limit, |range, limit| {
                 self.tree.scan(range, limit, &loading.writes)
             })
         })

@@ -72,7 +72,8 @@ impl DiskStore {
         DiskStore::loading_after(dir, LOAD_BYTES)
     }
 
-    /// With `load_bytes` waiting, sled is given a load. With twice as much, commits wait for it.
+    /// With `load_bytes` waiting, or twice that while sled is small, it is given a load. With
+    /// `load_bytes` more, commits wait for it.
     pub fn loading_after(dir: &Path, load_bytes: usize) -> Result<DiskStore> {
         DiskStore::new(dir, load_bytes, opening::whole(dir)?)
     }
@@ -128,10 +129,12 @@ impl DiskStore {
         self.recent.lock().push(body, &writes);
         self.layers.newest.write().apply(writes);
         let waiting = self.layers.newest.read().bytes;
+        // A larger load writes each run fewer times.
+        let load_bytes = self.load_bytes * if self.layers.tree.is_small() { 2 } else { 1 };
         // If the loader has failed, it has said so in `stopped`.
         match &self.loader {
-            Some((order, _)) if waiting >= 2 * self.load_bytes => _ = order.send(()),
-            Some((order, _)) if waiting >= self.load_bytes => _ = order.try_send(()),
+            Some((order, _)) if waiting >= load_bytes + self.load_bytes => _ = order.send(()),
+            Some((order, _)) if waiting >= load_bytes => _ = order.try_send(()),
             _ => {}
         }
         Ok(())
@@ -238,6 +241,7 @@ impl ReadOnlyStore for DiskSnapshot {
 
     fn scan(&self, range: &Range, limit: usize) -> Result<Rows> {
         let old = self.old.read();
-        range.merge(range.changes(&old, limit), limit, |limit| self.layers.scan(range, limit))
+        range
+            .merge(range.changes(&old, limit), limit, |range, limit| self.layers.scan(range, limit))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
@@ -20,7 +20,7 @@ use crate::{Bytes, Range, Result, RowKey, Rows, Writes, failed, runs};
 /// are on disk, and holds several times that.
 const CACHE_BYTES: [u64; 2] = [64 << 20, 32 << 20];
 /// Likewise. Single rows take less room than sled's nodes, and less time to find.
-const ROW_CACHE_BYTES: [u64; 2] = [192 << 20, 64 << 20];
+const ROW_CACHE_BYTES: [u64; 2] = [144 << 20, 64 << 20];
 /// sled frees one segment each time it wakes. At its usual 500 ms, an import's file is twice the size.
 const CLEAN_EVERY_MS: u64 = 15;
 /// What was written over a longer time may have been damaged before its end, and is tried at the next start.
@@ -40,6 +40,8 @@ pub(super) struct SledTree {
     files: Files,
     /// Rows that were found, and keys that have none.
     rows: Cache<RowKey, Option<Bytes>, RowWeight>,
+    /// As of the last load.
+    is_small: AtomicBool,
 }
 
 struct Files {
@@ -128,7 +130,12 @@ impl SledTree {
             opened_at: Instant::now(),
             loaded_bytes: 0.into(),
         };
-        Ok(SledTree { tree, files, rows })
+        Ok(SledTree { tree, files, rows, is_small: sled_files::is_small(path).into() })
+    }
+
+    /// Whether its keys leave memory to spare.
+    pub(super) fn is_small(&self) -> bool {
+        self.is_small.load(Ordering::Relaxed)
     }
 
     fn tree(&self) -> Result<MappedRwLockReadGuard<'_, sled::Db>> {
@@ -194,12 +201,16 @@ impl SledTree {
     pub(super) fn load(&self, writes: &Writes) -> Result<u64> {
         let tree = self.tree()?.clone();
         let sum = number(call(SUM_KEY, || tree.remove(SUM_KEY))?);
-        writes.keys().for_each(|key| _ = self.rows.remove(key));
+        // Readers find these keys in the load until it ends, so none sees the cache change.
+        for (key, value) in writes.iter().filter(|(key, _)| self.rows.contains_key(*key)) {
+            self.rows.insert(key.clone(), value.clone());
+        }
         let Load { bytes, added, .. } = Load::of(writes, &tree, &self.tree)?;
         self.files.loaded_bytes.fetch_add(bytes, Ordering::Relaxed);
         let sum = sum.map(|sum| sum.wrapping_add(added));
         // A crash in a load leaves no sum, and the first release kept none.
         let is_small = sled_files::is_small(&self.files.path);
+        self.is_small.store(is_small, Ordering::Relaxed);
         let sum = sum.or_else(|| is_small.then(|| self.sum(&0.into()).ok())?);
         let count = count_in(&tree)? + 1;
         call(COUNT_KEY, move || {

@@ -194,6 +194,11 @@ pub fn scans_match_a_model_before_and_after_each_commit(db: Db) {
                     None => txn.delete(table, &key),
                 }
                 model.insert(key, value);
+                // A scan between two writes, of a page that they may fill by themselves.
+                if key % 8 == 0 {
+                    let rows = model.iter().filter_map(|(key, value)| Some((*key, value.clone()?)));
+                    assert_eq!(txn.page(table.all(), 2).unwrap(), Vec::from_iter(rows.take(2)));
+                }
             }
             let rows = model.iter().filter_map(|(key, value)| Some((*key, value.clone()?)));
             let rows: Vec<_> = rows.filter(|(key, _)| (from..to).contains(key)).collect();
