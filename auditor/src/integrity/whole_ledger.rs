@@ -12,7 +12,7 @@ use super::stored::{journal_fault, key_fault, seal_fault, status_fault};
 use super::{Fault, FaultKind, audit_stored, derived, fault};
 use crate::standings::Standings;
 
-const PAGE_ROWS: usize = 8192;
+const PAGE_ROWS: usize = 16_384;
 /// About half of them seal a match, and their signatures are checked together.
 const ENTRIES_PER_BATCH: usize = 512;
 

@@ -1,6 +1,7 @@
 //! A transaction's writes. A fold reads and writes single rows far more often than it scans, so they
 //! are hashed, and a table's are put in order only when it is scanned.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use foldhash::fast::RandomState;
@@ -54,7 +55,7 @@ impl Pending {
     pub(crate) fn into_writes(self) -> Writes {
         self.0
             .into_values()
-            .flat_map(|table| table.rows.sorted_by(|a, _, b, _| a[..].cmp(b)))
+            .flat_map(|table| table.rows.sorted_unstable_by(|a, _, b, _| order(a, b)))
             .collect()
     }
 }
@@ -65,5 +66,14 @@ impl TableWrites {
         let known = ordered.len();
         ordered.extend(self.rows[known..].keys().cloned().zip(known..));
         ordered
+    }
+}
+
+/// For two keys of one table, as slices compare. Most keys differ within a word, which needs no call.
+fn order(a: &[u8], b: &[u8]) -> Ordering {
+    let word = |key: &[u8]| key.get(1..)?.first_chunk().copied().map(u64::from_be_bytes);
+    match word(a).zip(word(b)) {
+        Some((first, second)) if first != second => first.cmp(&second),
+        _ => a.cmp(b),
     }
 }

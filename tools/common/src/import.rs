@@ -1,7 +1,11 @@
 //! From export files to the import route.
 
+use std::fs::File;
 use std::io::Write;
+use std::iter::Peekable;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::slice::Iter;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
@@ -17,6 +21,8 @@ use crate::{Client, input};
 
 /// Small enough that live matches wait only a moment for their turn at the journal.
 const BATCH_MATCHES: usize = 512;
+/// A file this long is kept open and read again, which spares a copy of it.
+const REREAD_BYTES: u64 = 64 << 20;
 
 pub const MATCHES: Collection = Collection {
     name: "matches",
@@ -62,7 +68,9 @@ pub fn read(paths: &[PathBuf], collection: Collection) -> Result<Spool> {
     let mut spool = Spool::new(collection).context("cannot make a temporary file")?;
     for path in paths {
         let name = input::name(path);
-        spool.begin_file(name.clone());
+        let is_large = path != "-"
+            && path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() >= REREAD_BYTES);
+        spool.begin_file(name.clone(), is_large.then(|| File::open(path).ok()).flatten());
         read_one(path, &mut spool, &progress)
             .with_context(|| format!("nothing was imported: cannot read {name}"))?;
     }
@@ -99,36 +107,28 @@ pub fn send(
     let progress = output::progress("importing", Some(spool.slots().len() as u64));
 
     let mut slots = spool.slots().iter().peekable();
-    while slots.peek().is_some() {
-        // An ImportBatch, put together by hand so that no document is parsed on the way.
-        let (mut batch, mut sent) = (Vec::from(r#"{"matches":["#), Vec::new());
-        while let Some(slot) =
-            slots.next_if(|_| sent.len() < BATCH_MATCHES && batch.len() < MAX_MATCH_BYTES)
-        {
-            match spool.fetch(slot)? {
-                Ok(document) => {
-                    let comma = if sent.is_empty() { "" } else { "," };
-                    write!(
-                        batch,
-                        r#"{comma}{{"exportedAt":{},"document":"#,
-                        json!(slot.exported_at_ms)
-                    )?;
-                    batch.extend(document);
-                    batch.push(b'}');
-                    sent.push(slot);
-                }
-                Err(why) => each(slot, Imported::left_out(slot.id.clone(), Outcome::Refused, why))?,
-            }
+    let stopped = || {
+        format!(
+            "the import stopped after {}, and is safe to run again",
+            count(progress.position(), "match")
+        )
+    };
+    let mut next = Batch::next(spool, &mut slots);
+    while let Some(Batch { mut json, sent, unreadable }) = next.with_context(stopped)? {
+        for (slot, why) in unreadable {
+            each(slot, Imported::left_out(slot.id.clone(), Outcome::Refused, why))?;
         }
         let (more, resumes) = (slots.peek().is_some(), progress.position() > 0);
-        write!(batch, r#"],"dryRun":{},"more":{more},"resumes":{resumes}}}"#, json!(dry_run))?;
-        let ImportResults { results } =
-            client.post_json("/v1/admin/imports", batch).with_context(|| {
-                format!(
-                    "the import stopped after {}, and is safe to run again",
-                    count(progress.position(), "match")
-                )
-            })?;
+        write!(json, r#"],"dryRun":{},"more":{more},"resumes":{resumes}}}"#, json!(dry_run))?;
+        let answer;
+        (answer, next) = std::thread::scope(|scope| {
+            let next = scope.spawn(|| Batch::next(spool, &mut slots));
+            (
+                client.post_json("/v1/admin/imports", json),
+                next.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            )
+        });
+        let ImportResults { results } = answer.with_context(stopped)?;
         ensure!(results.len() == sent.len(), "the server answered for only part of a batch");
         progress.inc(sent.len() as u64);
         progress.suspend(|| {
@@ -136,4 +136,38 @@ pub fn send(
         })?;
     }
     Ok(())
+}
+
+struct Batch<'a> {
+    /// An `ImportBatch` up to its last match, put together by hand so that no document is parsed.
+    json: Vec<u8>,
+    sent: Vec<&'a Slot>,
+    unreadable: Vec<(&'a Slot, String)>,
+}
+
+impl<'a> Batch<'a> {
+    fn next(spool: &Spool, slots: &mut Peekable<Iter<'a, Slot>>) -> Result<Option<Batch<'a>>> {
+        let (mut json, mut sent, mut unreadable) =
+            (Vec::with_capacity(MAX_MATCH_BYTES + (64 << 10)), Vec::new(), Vec::new());
+        json.extend(br#"{"matches":["#);
+        while let Some(slot) =
+            slots.next_if(|_| sent.len() < BATCH_MATCHES && json.len() < MAX_MATCH_BYTES)
+        {
+            match spool.fetch(slot)? {
+                Ok(document) => {
+                    let comma = if sent.is_empty() { "" } else { "," };
+                    write!(
+                        json,
+                        r#"{comma}{{"exportedAt":{},"document":"#,
+                        json!(slot.exported_at_ms)
+                    )?;
+                    json.extend(document);
+                    json.push(b'}');
+                    sent.push(slot);
+                }
+                Err(why) => unreadable.push((slot, why)),
+            }
+        }
+        Ok((sent.len() + unreadable.len() > 0).then_some(Batch { json, sent, unreadable }))
+    }
 }

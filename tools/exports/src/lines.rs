@@ -1,7 +1,7 @@
 //! Telling JSON Lines from other JSON. Lines parse faster, and one broken line spares the rest.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Take};
 
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
@@ -18,11 +18,12 @@ const BYTES_AT_ONCE: usize = 1 << 20;
 
 /// Spools the documents of one file.
 pub fn read(file: impl BufRead, spool: &mut Spool) -> Result<()> {
-    read_lines(file, spool)?;
+    read_lines(file.take(u64::MAX), spool)?;
     spool.end_file()
 }
 
-fn read_lines(mut file: impl BufRead, spool: &mut Spool) -> Result<()> {
+/// `Take` is there only to count.
+fn read_lines(mut file: Take<impl BufRead>, spool: &mut Spool) -> Result<()> {
     let number = 1 + skip_space(&mut file)?;
     let line = next_line(&mut file)?;
     ensure!(!line.is_empty(), "it is empty");
@@ -35,6 +36,7 @@ fn read_lines(mut file: impl BufRead, spool: &mut Spool) -> Result<()> {
         let skipped = io::repeat(b'\n').take(number - 1);
         return read_stream(BufReader::new(skipped.chain(Cursor::new(line)).chain(file)), spool);
     }
+    spool.check_source(offset_of(&line, &file), &line);
     let (heading, mut lines) = (spool.collection.heading, Lines { file, next: line, number });
     let (mut next, mut ready) = (lines.take_some()?, Vec::new());
     while !(next.is_empty() && ready.is_empty()) {
@@ -52,8 +54,12 @@ fn read_lines(mut file: impl BufRead, spool: &mut Spool) -> Result<()> {
     Ok(())
 }
 
+fn offset_of<R>(last_read: &[u8], file: &Take<R>) -> u64 {
+    u64::MAX - file.limit() - last_read.len() as u64
+}
+
 struct Lines<R> {
-    file: R,
+    file: Take<R>,
     /// Empty at the file's end.
     next: Vec<u8>,
     number: u64,
@@ -61,6 +67,7 @@ struct Lines<R> {
 
 struct Line {
     number: u64,
+    offset: u64,
     bytes: Vec<u8>,
     is_last: bool,
     /// The heading and the digest, if it can be spooled as it is.
@@ -71,14 +78,14 @@ impl<R: BufRead> Lines<R> {
     fn take_some(&mut self) -> io::Result<Vec<Line>> {
         let (mut lines, mut length) = (Vec::new(), 0);
         while !self.next.is_empty() && length < BYTES_AT_ONCE {
+            let (number, offset) = (self.number, offset_of(&self.next, &self.file));
             if self.next.len() > MAX_DOCUMENT_BYTES && !self.next.ends_with(b"\n") {
                 self.file.skip_until(b'\n')?;
             }
-            let number = self.number;
             self.number += 1 + skip_space(&mut self.file)?;
             let bytes = std::mem::replace(&mut self.next, next_line(&mut self.file)?);
             length += size_of::<Line>() + bytes.len();
-            lines.push(Line { number, bytes, is_last: self.next.is_empty(), plain: None });
+            lines.push(Line { number, offset, bytes, is_last: self.next.is_empty(), plain: None });
         }
         Ok(lines)
     }
@@ -92,9 +99,12 @@ fn plain(line: &[u8], heading: fn(&str) -> Option<Value>) -> Option<(Value, [u8;
     Some((str::from_utf8(line).ok().filter(untagged).and_then(heading)?, digest(line)))
 }
 
-fn spool_line(Line { number, bytes, is_last, plain }: Line, spool: &mut Spool) -> Result<()> {
-    if let Some((heading, digest)) = plain {
-        return Ok(spool.push_bytes((bytes.trim_ascii_end(), digest), &heading, None, true)?);
+fn spool_line(
+    Line { number, offset, bytes, is_last, plain }: Line,
+    spool: &mut Spool,
+) -> Result<()> {
+    if let Some(plain) = plain {
+        return Ok(spool.push_line(offset, bytes.trim_ascii_end(), plain)?);
     }
     let before = spool.len();
     if let Some(problem) = read_line(&bytes, spool)? {

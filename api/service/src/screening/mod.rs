@@ -11,6 +11,7 @@ use sodtori_auditor::Scope;
 use sodtori_protocol::{Result, ScreeningOrder, ScreeningStep};
 pub(crate) use tables::TABLES;
 
+use self::searching::Cores;
 use crate::{Accounts, Followers, Node, Reports, part};
 
 const LEADERS: u16 = 50;
@@ -30,7 +31,8 @@ impl Screening {
             order.player.as_deref().map(|who| self.accounts.find_player(who)).transpose()?;
         let top = order.top.or(named.is_none().then_some(LEADERS));
         let mut job = self.begin(season, top, named)?;
-        let searched = self.search(&mut job, MATCHES_PER_STEP * threads(), threads())? as u64;
+        let searched =
+            self.search(&mut job, MATCHES_PER_STEP * Cores::All.count(), Cores::All)? as u64;
         let rows = if job.unsearched.is_empty() { self.conclude(&job)? } else { Vec::new() };
         Ok(ScreeningStep {
             season: season.to_string(),
@@ -43,12 +45,8 @@ impl Screening {
     pub(crate) fn whole(&self, season: Scope) -> Result<()> {
         let mut job = self.begin(season, Some(LEADERS), None)?;
         while !job.unsearched.is_empty() {
-            self.search(&mut job, MATCHES_PER_STEP, threads())?;
+            self.search(&mut job, MATCHES_PER_STEP, Cores::All)?;
         }
         self.conclude(&job).map(drop)
     }
-}
-
-fn threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }

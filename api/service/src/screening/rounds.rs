@@ -8,7 +8,7 @@ use sodtori_ledger::PlayerId;
 use sodtori_protocol::Result;
 
 use super::LEADERS;
-use super::searching::Job;
+use super::searching::{Cores, Job};
 use crate::Screening;
 
 const MATCHES_PER_STEP: usize = 8;
@@ -41,7 +41,7 @@ impl Rounds {
             self.due_ms = self.due_ms.max(began_ms + REST * node.now_ms().saturating_sub(began_ms));
             concluded
         } else {
-            screening.search(&mut job, MATCHES_PER_STEP, 1).map(|_| self.jobs.push(job))
+            screening.search(&mut job, MATCHES_PER_STEP, Cores::Spare).map(|_| self.jobs.push(job))
         };
         stepped.inspect_err(|_| _ = self.seen.remove(&season)).map(|()| true)
     }

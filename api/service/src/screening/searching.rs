@@ -6,11 +6,37 @@ use sodtori_auditor::Scope;
 use sodtori_auditor::screening::{CriticalPosition, Slips, critical_positions};
 use sodtori_auditor::standings::{FinalStandings, SealedMatch};
 use sodtori_engine::{Side, Sides};
-use sodtori_ledger::{Code, PlayerId, journal};
+use sodtori_ledger::{Code, MatchLog, PlayerId, journal};
 use sodtori_protocol::{Critical, Result, problem};
 
 use super::tables::SEARCHED;
 use crate::{Screening, panicked};
+
+/// What the searches may use.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Cores {
+    /// For someone who is waiting.
+    All,
+    /// One, while nothing else wants it.
+    Spare,
+}
+
+impl Cores {
+    pub(super) fn count(self) -> usize {
+        if self == Cores::All { rayon::current_num_threads() } else { 1 }
+    }
+
+    /// For the rest of this thread's life. Linux sends requests to a core that runs only such a thread,
+    /// but not to one that runs a merely nice thread.
+    fn take(self) {
+        #[cfg(target_os = "linux")]
+        if self == Cores::Spare {
+            use thread_priority::*;
+            let idle = ThreadSchedulePolicy::Normal(NormalThreadSchedulePolicy::Idle);
+            let _ = set_thread_priority_and_policy(thread_native_id(), ThreadPriority::Min, idle);
+        }
+    }
+}
 
 /// A screening under way.
 pub(super) struct Job {
@@ -74,26 +100,32 @@ impl Screening {
     }
 
     /// Takes up to `most` matches off the job, and says how many it had to search.
-    pub(super) fn search(&self, job: &mut Job, most: usize, threads: usize) -> Result<usize> {
+    pub(super) fn search(&self, job: &mut Job, most: usize, cores: Cores) -> Result<usize> {
         let (season, rest) = (job.season, job.unsearched.len().saturating_sub(most));
         // Another node, or a command, may have done some meanwhile.
-        let matches = &self.unsearched(season, job.unsearched[rest..].iter().copied())?;
-        let one = |&sealed: &u64| -> Result<_> {
-            let summary = journal::summary(&self.node.db, sealed)?;
-            let slips = Slips::in_match(&self.node.find(summary.code)?);
-            Ok((sealed, Sides::from_fn(|side| (summary.players[side].player(), slips[side]))))
+        let matches = self.unsearched(season, job.unsearched[rest..].iter().copied())?;
+        // Read here, as a thread that waits for a spare core must hold none of the store's locks.
+        let read = |&sealed: &u64| {
+            Ok((sealed, self.node.find(journal::summary(&self.node.db, sealed)?.code)?))
         };
+        let logs = &matches.iter().map(read).collect::<Result<Vec<_>>>()?;
+        let one = |(sealed, log): &(u64, MatchLog)| {
+            let slips = Slips::in_match(log);
+            (*sealed, Sides::from_fn(|side| (log.start().players[side].player(), slips[side])))
+        };
+        let threads = cores.count();
         let mut txn = self.node.db.txn();
         // Not rayon's pool, in which the gate would wait behind these.
         std::thread::scope(|scope| {
             let share = |first| {
                 scope.spawn(move || {
-                    Vec::from_iter(matches.iter().skip(first).step_by(threads).map(one))
+                    cores.take();
+                    Vec::from_iter(logs.iter().skip(first).step_by(threads).map(one))
                 })
             };
             for thread in Vec::from_iter((0..threads).map(share)) {
-                for searched in thread.join().map_err(panicked)? {
-                    searched.map(|(sealed, row)| txn.put(&SEARCHED, &(season, sealed), &row))?;
+                for (sealed, row) in thread.join().map_err(panicked)? {
+                    txn.put(&SEARCHED, &(season, sealed), &row);
                 }
             }
             Result::<()>::Ok(())
