@@ -1,7 +1,7 @@
 //! Reading and writing stored matches. Live ones are kept apart from the archive, so that their
 //! space comes back.
 
-use sodtori_store::{Result, Txn, View};
+use sodtori_store::{Result, StoreError, Txn, View};
 
 use crate::tables::{LATER_KEYS, LIVE};
 use crate::{ARCHIVE, Code, Ledger, LedgerError, MatchLog, Record, SEALED};
@@ -31,6 +31,13 @@ impl LoadedMatch {
     }
 }
 
+fn unless_damaged<T>(row: Result<Option<T>>) -> Result<Option<T>> {
+    match row {
+        Err(StoreError::Damaged { .. }) => Ok(None),
+        row => row,
+    }
+}
+
 impl Ledger {
     /// Stores a sealed match's rebuilt snapshots. Its events and its seal stay as they are.
     pub fn mend(&self, txn: &mut Txn<'_>, log: &mut MatchLog) {
@@ -53,17 +60,20 @@ impl Ledger {
         self.db().get(&ARCHIVE, &position)?.ok_or_else(missing)?.unpack(self, code)
     }
 
-    /// In two round trips. `None` for a match that is not sealed, or cannot be read.
+    /// In two round trips. `None` for a match that is not sealed, or is damaged.
     pub fn sealed_each(&self, codes: &[Code]) -> Result<Vec<Option<MatchLog>>> {
         let index = self.db().fetch(codes.iter().map(|code| SEALED.bytes_of(code)))?;
-        let positions = Vec::from_iter(codes.iter().map(|code| index.get(&SEALED, code).ok()?));
+        let positions = codes.iter().map(|code| unless_damaged(index.get(&SEALED, code)));
+        let positions = positions.collect::<Result<Vec<_>>>()?;
         let records = self
             .db()
             .fetch(positions.iter().flatten().map(|position| ARCHIVE.bytes_of(position)))?;
         let log = |(&code, position): (&Code, Option<u64>)| {
-            records.get(&ARCHIVE, &position?).ok()??.unpack(self, code).ok()
+            let Some(position) = position else { return Ok(None) };
+            let record = unless_damaged(records.get(&ARCHIVE, &position))?;
+            Ok(record.and_then(|record| record.unpack(self, code).ok()))
         };
-        Ok(codes.iter().zip(positions).map(log).collect())
+        codes.iter().zip(positions).map(log).collect()
     }
 
     /// Keeps a claimed code for a match that will start later.
