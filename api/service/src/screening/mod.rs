@@ -1,6 +1,7 @@
 //! Screening a season's leaders and its reported players. It opens cases, and changes no status.
 
 mod conclusion;
+mod cores;
 mod rounds;
 mod searching;
 mod suspicions;
@@ -11,7 +12,7 @@ use sodtori_auditor::Scope;
 use sodtori_protocol::{Result, ScreeningOrder, ScreeningStep};
 pub(crate) use tables::TABLES;
 
-use self::searching::Cores;
+use self::cores::Cores;
 use crate::{Accounts, Followers, Node, Reports, part};
 
 const LEADERS: u16 = 50;

@@ -8,7 +8,8 @@ use sodtori_ledger::PlayerId;
 use sodtori_protocol::Result;
 
 use super::LEADERS;
-use super::searching::{Cores, Job};
+use super::cores::Cores;
+use super::searching::Job;
 use crate::Screening;
 
 const MATCHES_PER_STEP: usize = 8;
