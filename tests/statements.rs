@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use sodtori_ledger::DataDir;
 use sodtori_postgres::PostgresStore;
 use sodtori_service::{Clock, Service, Settings, SystemClock};
@@ -33,7 +33,10 @@ fn statements(postgres: &Postgres, work: impl FnOnce()) -> Vec<String> {
     let before = log().len();
     work();
     let log = log();
-    let entries = log[before..].split("LOG:  ").skip(1);
+    // The log also tells, late, of connections that an earlier command closed.
+    let is_statement =
+        |entry: &&str| entry.starts_with("execute ") || entry.starts_with("statement: ");
+    let entries = log[before..].split("LOG:  ").skip(1).filter(is_statement);
     entries.filter(|entry| !entry.contains("SET plan_cache_mode")).map(str::to_owned).collect()
 }
 
@@ -99,4 +102,47 @@ fn no_page_takes_more_than_thirty_statements() {
         eprintln!("{page}: {count}");
         assert!((1..=30).contains(&count), "{page} took {count}");
     }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_players_page_takes_no_more_for_each_season_or_open_match() {
+    let postgres = logging();
+    let home = Home::on(postgres.url());
+    let (mut earlier, mut later) = (Vec::new(), Vec::new());
+    for quarter in 0..8 {
+        let season = format!("{}-q{}", 2024 + quarter / 4, 1 + quarter % 4);
+        let options =
+            format!("simulate --cast strangers --matches 40 --seed {quarter} --season {season}");
+        let mut matches = lines(&home.run(&Vec::from_iter(options.split(' '))).exits(0).out);
+        for document in matches.iter_mut().step_by(10) {
+            document["players"]["green"] = json!({ "uid": "veteran", "displayName": "Veteran" });
+        }
+        later.push(matches.remove(30));
+        earlier.extend(matches);
+    }
+    home.import(&earlier);
+    let server = sodtori_api::Server::private(&node(&home, &postgres)).unwrap();
+    let api = Api::at(&format!("http://{}", server.address()));
+    let cost = |player: &str| {
+        let open = || {
+            let page = api.open("GET", &format!("/players/{player}"), &Value::Null).unwrap();
+            assert_eq!(page.status(), 200);
+        };
+        statements(&postgres, open)
+    };
+    let veteran = home.json(&["player", "Veteran"]).remove(0);
+    assert_eq!(veteran["standings"].as_array().unwrap().len(), 9);
+    let loading = cost(text(&veteran["player"]));
+    assert!(loading.len() <= 30, "{loading:#?}");
+    home.import(&later);
+    let following = cost(text(&veteran["player"]));
+    assert!(following.len() <= 24, "{following:#?}");
+
+    let guest = Player::guest(&api);
+    let open_one = || guest.create(json!({ "mode": "cpu" }));
+    open_one();
+    let with_one = cost(&guest.id).len();
+    (1..20).for_each(|_| _ = open_one());
+    assert_eq!(cost(&guest.id).len(), with_one);
 }

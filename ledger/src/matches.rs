@@ -1,7 +1,7 @@
 //! Reading and writing stored matches. Live ones are kept apart from the archive, so that their
 //! space comes back.
 
-use sodtori_store::{Result, StoreError, Txn, View};
+use sodtori_store::{Result, Txn, View};
 
 use crate::tables::{LATER_KEYS, LIVE};
 use crate::{ARCHIVE, Code, Ledger, LedgerError, MatchLog, Record, SEALED};
@@ -31,11 +31,11 @@ impl LoadedMatch {
     }
 }
 
-fn unless_damaged<T>(row: Result<Option<T>>) -> Result<Option<T>> {
-    match row {
-        Err(StoreError::Damaged { .. }) => Ok(None),
-        row => row,
-    }
+/// Where a match is stored.
+enum Located {
+    Nowhere,
+    Live(Record),
+    Archive(u64),
 }
 
 impl Ledger {
@@ -60,20 +60,12 @@ impl Ledger {
         self.db().get(&ARCHIVE, &position)?.ok_or_else(missing)?.unpack(self, code)
     }
 
-    /// In two round trips. `None` for a match that is not sealed, or is damaged.
-    pub fn sealed_each(&self, codes: &[Code]) -> Result<Vec<Option<MatchLog>>> {
-        let index = self.db().fetch(codes.iter().map(|code| SEALED.bytes_of(code)))?;
-        let positions = codes.iter().map(|code| unless_damaged(index.get(&SEALED, code)));
-        let positions = positions.collect::<Result<Vec<_>>>()?;
-        let records = self
-            .db()
-            .fetch(positions.iter().flatten().map(|position| ARCHIVE.bytes_of(position)))?;
-        let log = |(&code, position): (&Code, Option<u64>)| {
-            let Some(position) = position else { return Ok(None) };
-            let record = unless_damaged(records.get(&ARCHIVE, &position))?;
-            Ok(record.and_then(|record| record.unpack(self, code).ok()))
+    /// `find` for each code, in two round trips. One match's damage is its own error.
+    pub fn find_each(&self, codes: &[Code]) -> Result<Vec<Result<Option<MatchLog>, LedgerError>>> {
+        let log = |(record, &code): (Result<Option<Record>>, _)| {
+            record?.map(|record| record.unpack(self, code)).transpose()
         };
-        codes.iter().zip(positions).map(log).collect()
+        Ok(self.records(codes)?.into_iter().zip(codes).map(log).collect())
     }
 
     /// Keeps a claimed code for a match that will start later.
@@ -83,22 +75,39 @@ impl Ledger {
 
     /// The stored record of a match. Sealing it drops its live record, in the same commit.
     pub fn record(&self, code: Code) -> Result<Option<Record>> {
+        self.records(&[code])?.remove(0)
+    }
+
+    fn records(&self, codes: &[Code]) -> Result<Vec<Result<Option<Record>>>> {
         let next_key = self.keyring.read().keys.len() as u64;
-        let rows = self.db().fetch([
-            LIVE.bytes_of(&code),
-            SEALED.bytes_of(&code),
-            LATER_KEYS.bytes_of(&next_key),
-        ])?;
-        // In this order, a match that is sealed between the reads is still found.
-        if let Some(live) = rows.get(&LIVE, &code)? {
+        let keys = codes.iter().flat_map(|code| [LIVE.bytes_of(code), SEALED.bytes_of(code)]);
+        let rows =
+            self.db().fetch(keys.chain(codes.first().map(|_| LATER_KEYS.bytes_of(&next_key))))?;
+        let locate = |code| {
+            // In this order, a match that is sealed between the reads is still found.
+            let Some(live) = rows.get(&LIVE, code)? else {
+                return Ok(rows.get(&SEALED, code)?.map_or(Located::Nowhere, Located::Archive));
+            };
             // So that writing it back needs no read of its own.
             if rows.get(&LATER_KEYS, &next_key)?.is_some() {
                 self.follow_keys()?;
             }
-            return Ok(Some(live).filter(|record| !record.0.is_empty()));
-        }
-        let Some(position) = rows.get(&SEALED, &code)? else { return Ok(None) };
-        self.db().get(&ARCHIVE, &position)?.ok_or_else(|| ARCHIVE.damaged(&position)).map(Some)
+            Ok(if live.0.is_empty() { Located::Nowhere } else { Located::Live(live) })
+        };
+        let located: Vec<Result<_>> = codes.iter().map(locate).collect();
+        let archive = self.db().fetch(located.iter().filter_map(|located| match located {
+            Ok(Located::Archive(position)) => Some(ARCHIVE.bytes_of(position)),
+            _ => None,
+        }))?;
+        let record = |located: Result<Located>| match located? {
+            Located::Nowhere => Ok(None),
+            Located::Live(record) => Ok(Some(record)),
+            Located::Archive(position) => archive
+                .get(&ARCHIVE, &position)?
+                .ok_or_else(|| ARCHIVE.damaged(&position))
+                .map(Some),
+        };
+        Ok(located.into_iter().map(record).collect())
     }
 
     /// Up to `limit` codes that are live or reserved, in order, from just after `after`.

@@ -57,7 +57,7 @@ impl OwnAccount {
             open_matches,
             latest_results,
             season: season.to_string(),
-            rank: self.reading.rank(season, caller.player)?,
+            rank: self.reading.ranks(&[season], caller.player)?.pop().flatten(),
             ranked_play_left: ranked_play_left(&self.node.db, &limits, caller.player, now_ms)?,
             ranked_compete_left: self.hosting.places_left(caller.player)?,
             suspended: self.sanctions.suspension(caller.player)?,

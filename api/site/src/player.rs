@@ -110,16 +110,10 @@ impl Profile {
         }
         steps.extend(plotted.last().map(|oldest| (oldest.row.started_at, counter)));
         steps.reverse();
-        let ranked = |standing: &PlayerStanding| {
-            let rank = standing
-                .season
-                .parse()
-                .ok()
-                .map(|scope| service.reading.rank(scope, player.player));
-            (standing.clone(), rank.and_then(|rank| rank.ok()?))
-        };
+        let scopes = Vec::from_iter(player.standings.iter().flat_map(|row| row.season.parse()));
+        let ranks = service.reading.ranks(&scopes, player.player)?;
         Ok(Profile {
-            standings: player.standings.iter().map(ranked).collect(),
+            standings: player.standings.iter().cloned().zip(ranks).collect(),
             growth: Growth::of(&steps),
             plot_is_cut: older.is_some(),
             player,

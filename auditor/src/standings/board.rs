@@ -138,6 +138,10 @@ impl Ranking {
         Some(self.orders[board as usize].rank(&board.place(player, self.rows.get(&player)?)))
     }
 
+    pub(super) fn rank_of(&self, board: Board, player: PlayerId) -> Option<u64> {
+        Some(self.slice(board, self.index_of(board, player)?, 1).first()?.rank)
+    }
+
     pub(super) fn index_after(&self, board: Board, place: Place) -> usize {
         let order = &self.orders[board as usize];
         order.rank(&place) + usize::from(order.contains(&place))

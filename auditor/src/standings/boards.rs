@@ -1,7 +1,7 @@
 //! Leaderboards in memory. They are a cache of the stored rows: a board loads when it is first
 //! read, and learns from the journal which rows to read again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -15,6 +15,7 @@ use super::{Board, Place, Ranked};
 use crate::Scope;
 
 const MOST_IDLE_ROUNDS: u32 = 5;
+const ROWS_PER_READ: usize = 16_384;
 
 /// Where a page begins.
 #[derive(Clone, Copy, Debug)]
@@ -31,12 +32,20 @@ pub struct Boards {
     scopes: Mutex<HashMap<Scope, Arc<Mutex<Loaded>>>>,
 }
 
-#[derive(Default)]
 struct Loaded {
+    scope: Scope,
     ranking: Ranking,
     seen: Option<Cursor>,
     /// Calls of `forget_idle` since it was last read.
     idle_rounds: u32,
+}
+
+impl Loaded {
+    /// The first journal entry that it lacks, unless to load every row is less work than to follow.
+    fn follows_from(&self, now: Cursor) -> Option<u64> {
+        let seen = self.seen.filter(|seen| seen.generation == now.generation)?;
+        (now.next.checked_sub(seen.next)? <= self.ranking.len() as u64 + 64).then_some(seen.next)
+    }
 }
 
 impl Boards {
@@ -64,16 +73,9 @@ impl Boards {
         start: PageStart,
         limit: usize,
     ) -> Result<Option<(usize, Vec<Ranked>, bool)>> {
-        // Only a scope that has had rows is kept, so asking for others costs no memory.
-        let known = self.scopes.lock().get(&scope).cloned();
-        let loaded = match known {
-            Some(loaded) => loaded,
-            None if self.db.get(&EMPIRE, &scope)?.is_none() => Arc::default(),
-            None => Arc::clone(self.scopes.lock().entry(scope).or_default()),
-        };
-        let mut loaded = loaded.lock();
-        self.refresh(scope, &mut loaded)?;
-        loaded.idle_rounds = 0;
+        let kept = self.kept(&[scope])?;
+        let mut loaded = kept[0].lock();
+        self.refresh(&mut loaded)?;
         let ranking = &loaded.ranking;
         let first = match start {
             PageStart::Offset(rows) if rows < ranking.len() => rows,
@@ -89,55 +91,139 @@ impl Boards {
         Ok(Some((first, ranking.slice(board, first, limit), first + limit < ranking.len())))
     }
 
-    fn refresh(&self, scope: Scope, loaded: &mut Loaded) -> Result<()> {
-        let cursor = self.db.get(&CURSOR, &())?;
-        let behind = loaded.seen.zip(cursor).and_then(|(seen, now)| {
-            let entries =
-                now.next.checked_sub(seen.next).filter(|_| now.generation == seen.generation)?;
-            // Past this, loading every row is less work than following the journal.
-            (entries <= loaded.ranking.len() as u64 + 64).then_some((seen.next, entries as usize))
-        });
-        let entries =
-            behind
-                .map(|(from, entries)| {
-                    if entries == 0 {
-                        Ok(Vec::new())
-                    } else {
-                        journal::read(&self.db, from, entries)
-                    }
-                })
-                .transpose()?;
-        let reopens = |(_, entry): &(u64, Entry)| matches!(entry, Entry::Reopened { .. });
-        if let Some(entries) = entries.filter(|entries| !entries.iter().any(reopens)) {
-            let keys =
-                Vec::from_iter(self.moved_by(&entries)?.into_iter().map(|player| (scope, player)));
-            for (&(_, player), row) in keys.iter().zip(self.db.get_each(&ROWS, &keys)?) {
-                loaded.ranking.set(player, row);
+    /// The player's rank in each scope. Boards that are in memory share their reads.
+    pub fn ranks(
+        &self,
+        scopes: &[Scope],
+        board: Board,
+        player: PlayerId,
+    ) -> Result<Vec<Option<u64>>> {
+        let kept = self.kept(scopes)?;
+        // No board is held while another is waited for or loaded.
+        let mut free = Vec::from_iter(kept.iter().map(|loaded| loaded.try_lock()));
+        let cursor = self.follow(free.iter_mut().flatten().map(|loaded| &mut **loaded))?;
+        let rank = |loaded: &Loaded| loaded.ranking.rank_of(board, player);
+        let ranks = Vec::from_iter(free.into_iter().map(|loaded| {
+            loaded.filter(|loaded| loaded.seen.is_some()).map(|loaded| rank(&loaded))
+        }));
+        let alone = |loaded: &Mutex<Loaded>| {
+            let mut loaded = loaded.lock();
+            match loaded.seen {
+                None => self.load(&mut loaded, cursor)?,
+                Some(_) => self.refresh(&mut loaded)?,
             }
-        } else {
-            *loaded = Loaded::default();
-            let rows = self
-                .db
-                .scan(ROWS.under(&scope))
-                .map(|row| row.map(|((_, player), row)| (player, row)));
-            loaded.ranking = Ranking::of(rows.collect::<Result<_, _>>()?);
-        }
-        loaded.seen = cursor;
-        Ok(())
+            Ok(rank(&loaded))
+        };
+        ranks
+            .into_iter()
+            .zip(&kept)
+            .map(|(rank, loaded)| rank.map_or_else(|| alone(loaded), Ok))
+            .collect()
     }
 
-    fn moved_by(&self, entries: &[(u64, Entry)]) -> Result<BTreeSet<PlayerId>> {
-        let (mut moved, mut judged) = (BTreeSet::new(), Vec::new());
-        for (_, entry) in entries {
-            match *entry {
-                Entry::Judged { sealed, .. } => judged.push(sealed),
-                Entry::Withdrew { player } => _ = moved.insert(player),
-                _ => {}
+    /// Only a scope that has had rows is kept, so asking for others costs no memory.
+    fn kept(&self, scopes: &[Scope]) -> Result<Vec<Arc<Mutex<Loaded>>>> {
+        let known = |scope: &Scope| self.scopes.lock().get(scope).cloned();
+        let unknown = scopes.iter().filter(|scope| known(scope).is_none());
+        let empires = self.db.fetch(unknown.map(|scope| EMPIRE.bytes_of(scope)))?;
+        let kept = |&scope: &Scope| {
+            let new = || {
+                Arc::new(Mutex::new(Loaded {
+                    scope,
+                    ranking: Ranking::default(),
+                    seen: None,
+                    idle_rounds: 0,
+                }))
+            };
+            Ok(match known(&scope) {
+                Some(loaded) => loaded,
+                None if empires.get(&EMPIRE, &scope)?.is_none() => new(),
+                None => Arc::clone(self.scopes.lock().entry(scope).or_insert_with(new)),
+            })
+        };
+        scopes.iter().map(kept).collect()
+    }
+
+    fn refresh(&self, loaded: &mut Loaded) -> Result<()> {
+        let cursor = self.follow([&mut *loaded])?;
+        if loaded.seen.is_none() { self.load(loaded, cursor) } else { Ok(()) }
+    }
+
+    /// Brings boards up to the cursor that it gives. One that must be loaded is left with no `seen`.
+    fn follow<'a>(
+        &self,
+        boards: impl IntoIterator<Item = &'a mut Loaded>,
+    ) -> Result<Option<Cursor>> {
+        let (cursor, mut behind) = (self.db.get(&CURSOR, &())?, Vec::new());
+        for loaded in boards {
+            loaded.idle_rounds = 0;
+            match cursor.and_then(|now| loaded.follows_from(now)) {
+                Some(from) => behind.push((from, loaded)),
+                None => loaded.seen = None,
             }
         }
-        let rows = self.db.fetch(judged.iter().map(|sealed| JOURNAL.bytes_of(sealed)))?;
-        for sealed in judged {
-            moved.extend(journal::summary(&rows, sealed)?.humans().map(|(_, player)| player));
+        let end = cursor.map_or(0, |cursor| cursor.next);
+        let Some(first) = behind.iter().map(|(from, _)| *from).filter(|&from| from < end).min()
+        else {
+            return Ok(cursor);
+        };
+        let entries = journal::read(&self.db, first, (end - first) as usize)?;
+        if let Some((reopened, _)) =
+            entries.iter().rfind(|(_, entry)| matches!(entry, Entry::Reopened { .. }))
+        {
+            behind
+                .extract_if(.., |(from, _)| *from <= *reopened)
+                .for_each(|(_, loaded)| loaded.seen = None);
+        }
+        let moved = self.moved_by(&entries)?;
+        let since =
+            |from| moved.iter().filter(move |(_, at)| **at >= from).map(|(player, _)| *player);
+        let keys = behind
+            .iter()
+            .flat_map(|(from, loaded)| since(*from).map(|player| (loaded.scope, player)));
+        let mut rows = self.db.get_each(&ROWS, &Vec::from_iter(keys))?.into_iter();
+        for (from, loaded) in behind {
+            since(from).zip(&mut rows).for_each(|(player, row)| loaded.ranking.set(player, row));
+            loaded.seen = cursor;
+        }
+        Ok(cursor)
+    }
+
+    /// The rows are read after `cursor` was, so they include all that it does.
+    fn load(&self, loaded: &mut Loaded, cursor: Option<Cursor>) -> Result<()> {
+        loaded.ranking = Ranking::default();
+        let (mut rows, mut last) = (Vec::new(), None);
+        loop {
+            let page =
+                self.db.page(ROWS.under(&loaded.scope).resume(last.as_ref()), ROWS_PER_READ)?;
+            last = page.get(ROWS_PER_READ - 1).map(|(key, _)| *key);
+            rows.extend(page.into_iter().map(|((_, player), row)| (player, row)));
+            if last.is_none() {
+                (loaded.ranking, loaded.seen) = (Ranking::of(BTreeMap::from_iter(rows)), cursor);
+                return Ok(());
+            }
+        }
+    }
+
+    /// Each player whose rows the entries may have moved, with the last entry to do so.
+    fn moved_by(&self, entries: &[(u64, Entry)]) -> Result<BTreeMap<PlayerId, u64>> {
+        let summaries = self.db.fetch(entries.iter().filter_map(|(_, entry)| match entry {
+            Entry::Judged { sealed, .. } => Some(JOURNAL.bytes_of(sealed)),
+            _ => None,
+        }))?;
+        let mut moved = BTreeMap::new();
+        for (at, entry) in entries {
+            match *entry {
+                Entry::Judged { sealed, .. } => {
+                    moved.extend(
+                        journal::summary(&summaries, sealed)?
+                            .humans()
+                            .map(|(_, player)| (player, *at)),
+                    );
+                }
+                Entry::Withdrew { player } => _ = moved.insert(player, *at),
+                _ => {}
+            }
         }
         Ok(moved)
     }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sodtori_auditor::Scope;
-use sodtori_auditor::standings::{Board, EMPIRE, EmpireRow, PageStart};
+use sodtori_auditor::standings::{Board, Boards, EMPIRE, EmpireRow, PageStart};
 use sodtori_engine::{Side, Sides};
 use sodtori_ledger::Mode;
 use sodtori_ledger::journal::{Judge, Reason, Verdict};
@@ -192,6 +192,31 @@ proptest! {
         for board in Board::ALL {
             let page = |world: &World| world.boards.page(Scope::AllTime, board, PageStart::Offset(0), 9).unwrap();
             prop_assert_eq!(page(&winding), page(&direct));
+        }
+    }
+
+    /// Boards that were last read at different times follow the journal together.
+    #[test]
+    fn ranks_in_several_seasons_are_those_of_boards_loaded_afresh(
+        steps in prop::collection::vec((1..7u64, 1..7u64, 0..3u8, 0..3u64, 0..6usize, 0..16usize), 1..25),
+    ) {
+        let world = World::new();
+        let scopes = ["all", "2025-q4", "2026-q1", "2026-q2"].map(|scope| scope.parse::<Scope>().unwrap());
+        for (green, red, summons, quarter, ruling, asked) in steps {
+            let end_ms = OCTOBER + quarter * 93 * 86_400_000;
+            let sealed = world.play(Sketch { summons: [summons, 1], ..Sketch::win(green, red, end_ms) });
+            if let Some(verdict) = [Verdict::COUNTED, excluded(true, false)].get(ruling) {
+                world.judge(sealed, Judge::Moderator, verdict.clone());
+            }
+            let asked = Vec::from_iter((0..4).filter(|bit| asked >> bit & 1 == 1).map(|bit| scopes[bit]));
+            let afresh = Boards::new(world.db().clone());
+            for player in (1..7).map(id) {
+                let expected = asked.iter().map(|&scope| {
+                    let (_, rows, _) = afresh.page(scope, Board::Goop, PageStart::Offset(0), 9).unwrap().unwrap();
+                    rows.iter().find(|row| row.place.player == player).map(|row| row.rank)
+                });
+                prop_assert_eq!(world.boards.ranks(&asked, Board::Goop, player).unwrap(), Vec::from_iter(expected));
+            }
         }
     }
 }

@@ -102,8 +102,8 @@ impl Hosting {
 
     /// Those of `open_codes` that have started.
     pub(crate) fn open_logs(&self, player: PlayerId) -> Result<Vec<MatchLog>> {
-        let found = self.open_codes(player)?.into_iter().map(|code| self.node.ledger.find(code));
-        Ok(found.filter_map(Result::transpose).collect::<Result<_, _>>()?)
+        let found = self.node.ledger.find_each(&self.open_codes(player)?)?;
+        Ok(found.into_iter().filter_map(Result::transpose).collect::<Result<_, _>>()?)
     }
 
     /// Refuses a caller who may open no more matches. Practice and Tutorial give way, oldest first.

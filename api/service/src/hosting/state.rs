@@ -208,9 +208,11 @@ impl Hosting {
     pub(crate) fn counter_of(&self, player: PlayerId) -> Result<(Counter, u64)> {
         retry(|| {
             let (counter, mut live) = (self.node.db.get(&COUNTERS, &player)?, 0);
-            for log in self.open_logs(player)?.iter().filter(|log| !log.start().mode.has_undo()) {
-                let next = log.entry().map(|_| self.followers.standings.position()).transpose()?;
-                if next <= log.entry() {
+            let logs = self.open_logs(player)?;
+            let any_sealed = logs.iter().any(|log| log.entry().is_some());
+            let next = if any_sealed { self.followers.standings.position()? } else { 0 };
+            for log in logs.iter().filter(|log| !log.start().mode.has_undo()) {
+                if log.entry().is_none_or(|entry| next <= entry) {
                     let own = Side::BOTH
                         .into_iter()
                         .filter(|&side| log.start().players[side] == player.into());

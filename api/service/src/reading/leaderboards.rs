@@ -118,10 +118,9 @@ impl Reading {
         Ok(rows.collect())
     }
 
-    /// On the goop board.
-    pub fn rank(&self, scope: Scope, player: PlayerId) -> Result<Option<u64>> {
-        let page = self.boards.page(scope, Board::Goop, PageStart::Around(player), 1)?;
-        Ok(page.and_then(|(_, rows, _)| Some(rows.first()?.rank)))
+    /// On the goop board of each scope.
+    pub fn ranks(&self, scopes: &[Scope], player: PlayerId) -> Result<Vec<Option<u64>>> {
+        Ok(self.boards.ranks(scopes, Board::Goop, player)?)
     }
 
     pub fn player(&self, player: PlayerId) -> Result<Player> {

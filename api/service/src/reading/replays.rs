@@ -1,9 +1,9 @@
 use sodtori_auditor::honesty::Thresholds;
 use sodtori_engine::{Position, RuleSet};
-use sodtori_ledger::{Code, Replay};
-use sodtori_protocol::{Frame, Result, RuleSetRow, Rules, VolumeLimits, problem};
+use sodtori_ledger::{Code, LedgerError, MatchLog, Replay};
+use sodtori_protocol::{Frame, ProblemCode, Result, RuleSetRow, Rules, VolumeLimits, problem};
 
-use crate::Reading;
+use crate::{Reading, unless};
 
 impl Reading {
     pub fn replay(&self, code: Code) -> Result<Replay> {
@@ -27,15 +27,13 @@ impl Reading {
         Ok(Frame::of(log.code(), folded))
     }
 
-    /// The last board of each sealed match. A damaged one has none.
+    /// The last board of each match. A damaged one has none.
     pub fn last_boards(&self, codes: &[Code]) -> Result<Vec<Option<Position>>> {
-        Ok(self
-            .node
-            .ledger
-            .sealed_each(codes)?
-            .into_iter()
-            .map(|log| Some(log?.game().position()))
-            .collect())
+        let board = |found: Result<Option<MatchLog>, LedgerError>| {
+            let log = unless(ProblemCode::Damaged, found.map_err(Into::into))?;
+            Ok(log.map(|log| log.game().position()))
+        };
+        self.node.ledger.find_each(codes)?.into_iter().map(board).collect()
     }
 
     pub fn rules(&self) -> Result<Rules> {
