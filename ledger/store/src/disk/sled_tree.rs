@@ -18,9 +18,9 @@ use crate::{Bytes, Range, Result, RowKey, Rows, Writes, failed, runs};
 
 /// For a small archive, and for a large one, whose keys need the memory. sled counts bytes as they
 /// are on disk, and holds several times that.
-const CACHE_BYTES: [u64; 2] = [64 << 20, 32 << 20];
+const CACHE_BYTES: [u64; 2] = [48 << 20, 24 << 20];
 /// Likewise. Single rows take less room than sled's nodes, and less time to find.
-const ROW_CACHE_BYTES: [u64; 2] = [144 << 20, 64 << 20];
+const ROW_CACHE_BYTES: [u64; 2] = [144 << 20, 48 << 20];
 /// sled frees one segment each time it wakes. At its usual 500 ms, an import's file is twice the size.
 const CLEAN_EVERY_MS: u64 = 15;
 /// What was written over a longer time may have been damaged before its end, and is tried at the next start.
@@ -208,9 +208,10 @@ impl SledTree {
         let Load { bytes, added, .. } = Load::of(writes, &tree, &self.tree)?;
         self.files.loaded_bytes.fetch_add(bytes, Ordering::Relaxed);
         let sum = sum.map(|sum| sum.wrapping_add(added));
-        // A crash in a load leaves no sum, and the first release kept none.
         let is_small = sled_files::is_small(&self.files.path);
         self.is_small.store(is_small, Ordering::Relaxed);
+        self.rows.set_capacity(by_size(ROW_CACHE_BYTES, &self.files.path));
+        // A crash in a load leaves no sum, and the first release kept none.
         let sum = sum.or_else(|| is_small.then(|| self.sum(&0.into()).ok())?);
         let count = count_in(&tree)? + 1;
         call(COUNT_KEY, move || {
@@ -226,7 +227,6 @@ impl SledTree {
         if self.files.loaded_bytes.load(Ordering::Relaxed) < bytes {
             return Ok(());
         }
-        self.rows.set_capacity(by_size(ROW_CACHE_BYTES, &self.files.path));
         let count = self.count()?;
         let (mut tree, began) = (self.tree.write(), Instant::now());
         *tree = None;
