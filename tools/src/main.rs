@@ -17,8 +17,11 @@ use crate::context::Context;
 /// The system's allocator takes a third of an import's time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+/// How long freed pages are kept. The usual second adds about 50 MiB to a busy server's peak.
+const PURGE_DELAY_MS: std::ffi::c_long = 50;
 
 fn main() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MS);
     let status = run();
     let _ = std::io::stdout().flush();
     // AWS-LC's exit handler aborts the process if another thread is in a TLS handshake.
