@@ -20,7 +20,7 @@ use crate::{Bytes, Range, Result, RowKey, Rows, Writes, failed, runs};
 /// are on disk, and holds several times that.
 const CACHE_BYTES: [u64; 2] = [48 << 20, 24 << 20];
 /// Likewise. Single rows take less room than sled's nodes, and less time to find.
-const ROW_CACHE_BYTES: [u64; 2] = [144 << 20, 48 << 20];
+const ROW_CACHE_BYTES: [u64; 2] = [144 << 20, 24 << 20];
 /// sled frees one segment each time it wakes. At its usual 500 ms, an import's file is twice the size.
 const CLEAN_EVERY_MS: u64 = 15;
 /// What was written over a longer time may have been damaged before its end, and is tried at the next start.
