@@ -165,6 +165,8 @@ fn any_one_row_of_the_gate_can_be_damaged_and_judging_goes_on() {
     home.run(&["season", "define", "cup", "--from", "2030-01-01", "--to", "2030-02-01"]).exits(0);
     home.import(&history());
     drop(home.serve(&[]));
+    // The kill can leave the gate an entry behind, and it would mend its rows as it caught up.
+    home.run(&["matches"]).exits(0);
     let all = rows(&home).unwrap();
     let of_the_gate =
         all.iter().map(|(key, _)| key[0]).filter(|table| (0x20..0x30).contains(table));
